@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "blockcrs/context/team.h"
-
 namespace blockcrs::internal {
 namespace {
 
@@ -16,7 +14,7 @@ constexpr int kMostRangesPerThread = 64;
 // boundary(i, n) is the item at which the ith of n ranges starts.
 template <typename Boundary>
 void RunRanges(int num_threads, int64_t count, Nanoseconds cost,
-               const Boundary& boundary, const RangeBody& body) {
+               const Boundary& boundary, const RangeBody& body, Deal deal) {
   const auto ranges = static_cast<int>(
       std::min({cost / kLeastRangeCost, static_cast<double>(count),
                 static_cast<double>(std::min(num_threads, kLargestTeam)) *
@@ -25,7 +23,7 @@ void RunRanges(int num_threads, int64_t count, Nanoseconds cost,
     if (count > 0) body(0, count);
     return;
   }
-  RunOnTeam(num_threads, ranges, [&](int i) {
+  RunOnTeam(num_threads, ranges, deal, [&](int i) {
     const int64_t begin = boundary(i, ranges);
     const int64_t end = i + 1 == ranges ? count : boundary(i + 1, ranges);
     if (begin < end) body(begin, end);
@@ -35,12 +33,12 @@ void RunRanges(int num_threads, int64_t count, Nanoseconds cost,
 }  // namespace
 
 void ParallelFor(int num_threads, int64_t count, Nanoseconds item_cost,
-                 const RangeBody& body) {
+                 const RangeBody& body, Deal deal) {
   const auto boundary = [count](int64_t i, int64_t ranges) {
     return i * (count / ranges) + std::min(i, count % ranges);
   };
   RunRanges(num_threads, count, item_cost * static_cast<double>(count),
-            boundary, body);
+            boundary, body, deal);
 }
 
 void ParallelFor(int num_threads, int64_t count,
@@ -59,7 +57,7 @@ void ParallelFor(int num_threads, int64_t count,
     }
     return begin;
   };
-  RunRanges(num_threads, count, cost, boundary, body);
+  RunRanges(num_threads, count, cost, boundary, body, Deal::kShares);
 }
 
 void ParallelCopy(int num_threads, void* to, const void* from, size_t bytes) {

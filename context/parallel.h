@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "blockcrs/context/team.h"
+
 // Loops on the host's threads. The calling thread works too, and a loop is over
 // when its items are done, whether or not any other thread came to help. Loops
 // may nest, run side by side, and follow a fork.
@@ -21,7 +23,7 @@ using RangeBody = std::function<void(int64_t begin, int64_t end)>;
 // `num_threads` threads, and waits. The exception of the first range that
 // throws is rethrown here.
 void ParallelFor(int num_threads, int64_t count, Nanoseconds item_cost,
-                 const RangeBody& body);
+                 const RangeBody& body, Deal deal = Deal::kShares);
 
 // For items of unequal cost: cost_before(i) is that of the items [0, i).
 void ParallelFor(int num_threads, int64_t count,

@@ -144,7 +144,7 @@ void Staging::Send(const HostSource& source, int64_t begin, int64_t end,
                 [&](int64_t first, int64_t last) {
                   source.fill(begin + first, begin + last,
                               slot + first * bytes);
-                });
+                }, Deal::kInTurn);
     BLOCKCRS_CUDA(
         cudaMemcpyAsync(to, slot, count * bytes, cudaMemcpyDefault, stream));
     slots_->drained[index].Record(stream);

@@ -29,7 +29,7 @@ using std::chrono::microseconds;
 
 // The busy rows of //bench:conversion are behind these.
 // How long a helper looks for another loop before it goes back to sleep.
-constexpr microseconds kLinger{1000};
+constexpr microseconds kLinger{5000};
 // How long it looks before it offers its core.
 constexpr microseconds kGlance{20};
 // How long a helper works before it offers its core.
@@ -53,24 +53,34 @@ bool SpinUntil(const Done& done, microseconds limit) {
 // and then finds no task to take.
 class Loop {
  public:
-  Loop(int team, int num_tasks, const std::function<void(int)>& task)
+  Loop(int team, int num_tasks, Deal deal, const std::function<void(int)>& task)
       : task_(task),
         team_(team),
-        num_tasks_(num_tasks),
+        shares_(deal == Deal::kShares ? team : 1),
         unfinished_(num_tasks) {
+    const auto count = static_cast<int>(shares_.size());
+    for (int k = 0; k < count; ++k) {
+      shares_[k].next = num_tasks * k / count;
+      shares_[k].end = num_tasks * (k + 1) / count;
+    }
     std::fegetenv(&rounding_);
   }
 
   int team() const { return team_; }
 
-  void Work(bool as_helper) {
-    if (as_helper) std::fesetenv(&rounding_);
+  // Goes from its own share on to the others'. The caller is member 0.
+  void Work(int member) {
+    if (member > 0) std::fesetenv(&rounding_);
     Clock::time_point offered = Clock::now();
-    for (int i = next_++; i < num_tasks_; i = next_++) {
-      Run(i);
-      if (!as_helper || Clock::now() - offered < kStint) continue;
-      std::this_thread::yield();
-      offered = Clock::now();
+    for (size_t k = 0; k < shares_.size() && unfinished_ > 0; ++k) {
+      Share& share = shares_[(member + k) % shares_.size()];
+      if (k > 0 && share.next >= share.end) continue;
+      for (int i = share.next++; i < share.end; i = share.next++) {
+        Run(i);
+        if (member == 0 || Clock::now() - offered < kStint) continue;
+        std::this_thread::yield();
+        offered = Clock::now();
+      }
     }
   }
 
@@ -84,6 +94,11 @@ class Loop {
   }
 
  private:
+  struct alignas(64) Share {
+    std::atomic<int> next;
+    int end;
+  };
+
   void Run(int i) {
     try {
       task_(i);
@@ -101,10 +116,9 @@ class Loop {
 
   const std::function<void(int)>& task_;
   int team_;
-  int num_tasks_;
+  std::vector<Share> shares_;
   std::fenv_t
       rounding_;  // The caller's, so that any thread gives the same bits.
-  alignas(64) std::atomic<int> next_ = 0;
   alignas(64) std::atomic<int> unfinished_;
   std::atomic<bool> caller_sleeps_ = false;
   std::mutex mutex_;
@@ -188,7 +202,7 @@ class Helpers {
       const Ticket ticket(self.offer.exchange(nullptr));
       Loop& loop = **ticket;
       if (std::exchange(just_woken, false)) WakeTwo(loop.team());
-      loop.Work(/*as_helper=*/true);
+      loop.Work(member);
       worked = Clock::now();
     }
     self.awake = false;
@@ -203,13 +217,13 @@ class Helpers {
 
 }  // namespace
 
-void RunOnTeam(int num_threads, int num_tasks,
+void RunOnTeam(int num_threads, int num_tasks, Deal deal,
                const std::function<void(int)>& task) {
   Helpers& helpers = Helpers::OfThisProcess();
   const auto loop = std::make_shared<Loop>(
-      helpers.Muster(std::min(num_threads, num_tasks)), num_tasks, task);
+      helpers.Muster(std::min(num_threads, num_tasks)), num_tasks, deal, task);
   helpers.Offer(loop);
-  loop->Work(/*as_helper=*/false);
+  loop->Work(/*member=*/0);
   loop->Finish();
 }
 

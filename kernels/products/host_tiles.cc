@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -242,10 +241,6 @@ void MultiplyOnHost(const Context& context, const HostTiles& tiles, Operator op,
   const Nanoseconds cost =
       static_cast<double>(sizes.num_nonzeros + sizes.num_rows) /
       std::max(count, 1);
-  // Neighbouring tiles' partial sums share cache lines, so those that run
-  // together are taken from far apart, by steps of the golden section.
-  auto step = static_cast<int64_t>(0.618 * count);
-  while (std::gcd(step, int64_t{count}) > 1) ++step;
   pass.operands.values.Visit([&](auto* values) {
     pass.operands.x.Visit([&](auto* x) {
       ParallelFor(context.num_threads(), count, cost,
@@ -254,7 +249,7 @@ void MultiplyOnHost(const Context& context, const HostTiles& tiles, Operator op,
                                std::decay_t<decltype(*x)>>
                         worker(tiles, op, pass);
                     for (int64_t i = begin; i < end; ++i)
-                      worker.Run(static_cast<int32_t>(i * step % count));
+                      worker.Run(static_cast<int32_t>(i));
                   });
     });
   });
