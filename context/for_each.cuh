@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
 
 #include "blockcrs/context/copy.h"
 #include "blockcrs/context/launch.cuh"
@@ -25,21 +24,40 @@ __global__ void __launch_bounds__(kLoopThreads)
   if (i < count) f(i);
 }
 
+// The thread block's sum of term(i), from `first` by `step`, for its thread 0.
 template <typename T, typename Term>
-__global__ void __launch_bounds__(kLoopThreads)
-    ReduceKernel(int64_t count, Term term, T* partials) {
-  __shared__ T sums[kLoopThreads];
-  T sum = 0;
-  for (int64_t i = int64_t{blockIdx.x} * kLoopThreads + threadIdx.x; i < count;
-       i += int64_t{gridDim.x} * kLoopThreads) {
-    sum += term(i);
-  }
+__device__ T SumOverBlock(int64_t first, int64_t step, int64_t count, Term term,
+                          T* sums) {
+  T sum = {};
+  for (int64_t i = first + threadIdx.x; i < count; i += step) sum += term(i);
   sums[threadIdx.x] = sum;
   for (unsigned half = kLoopThreads / 2; half > 0; half /= 2) {
     __syncthreads();
     if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];
   }
-  if (threadIdx.x == 0) partials[blockIdx.x] = sums[0];
+  return sums[threadIdx.x];
+}
+
+// The last thread block to arrive adds up the partial sums, and leaves the
+// count of arrivals at 0.
+template <typename T, typename Term, typename Then>
+__global__ void __launch_bounds__(kLoopThreads)
+    ReduceKernel(int64_t count, Term term, Then then, T* partials,
+                 unsigned* arrived) {
+  __shared__ T sums[kLoopThreads];
+  T sum = SumOverBlock(int64_t{blockIdx.x} * kLoopThreads,
+                       int64_t{gridDim.x} * kLoopThreads, count, term, sums);
+  bool last = false;
+  if (threadIdx.x == 0) {
+    partials[blockIdx.x] = sum;
+    __threadfence();
+    last = atomicInc(arrived, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  if (!__syncthreads_or(last)) return;
+  sum = SumOverBlock(
+      0, kLoopThreads, gridDim.x, [&](int64_t i) { return partials[i]; }, sums);
+  if (threadIdx.x == 0) then(sum);
 }
 
 }  // namespace internal
@@ -67,26 +85,32 @@ template <typename T>
 class Reduce {
  public:
   explicit Reduce(const Context& context)
-      : context_(context), partials_(context, kMostPartials + 1) {}
+      : context_(context),
+        partials_(context, kMostPartials + 1),
+        arrived_(context, context.is_cuda() ? 1 : 0) {
+    if (arrived_.empty()) return;
+    const DeviceGuard guard(context.device());
+    BLOCKCRS_CUDA(cudaMemsetAsync(arrived_.data(), 0, sizeof(unsigned),
+                                  context.stream()));
+  }
 
-  // Leaves the sum in *total, in the context's memory. Does not wait for a GPU.
-  template <typename Term>
-  void Into(T* total, const char* name, int64_t count, Term term,
-            double cost = 4) {
+  // Calls then(sum) once, after every term and where they run. Does not wait
+  // for a GPU.
+  template <typename Term, typename Then>
+  void AndThen(const char* name, int64_t count, Term term, Then then,
+               double cost = 4) {
     using internal::kLoopThreads;
     const int64_t n = std::clamp<int64_t>(
         (count + kLoopThreads - 1) / kLoopThreads, 1, kMostPartials);
     T* partials = partials_.data();
     if (context_.is_cuda()) {
-      Launch(context_, name, internal::ReduceKernel<T, Term>, n, kLoopThreads,
-             count, term, partials);
-      return Launch(context_, name, internal::ReduceKernel<T, Load>, int64_t{1},
-                    kLoopThreads, n, Load{partials}, total);
+      return Launch(context_, name, internal::ReduceKernel<T, Term, Then>, n,
+                    kLoopThreads, count, term, then, partials, arrived_.data());
     }
     internal::ParallelFor(context_.num_threads(), n, cost * count / n,
                           [&](int64_t first, int64_t last) {
                             for (int64_t p = first; p < last; ++p) {
-                              T sum = 0;
+                              T sum = {};
                               for (int64_t i = count * p / n,
                                            end = count * (p + 1) / n;
                                    i < end; ++i)
@@ -94,7 +118,16 @@ class Reduce {
                               partials[p] = sum;
                             }
                           });
-    *total = std::accumulate(partials, partials + n, T{0});
+    T total = {};
+    for (int64_t p = 0; p < n; ++p) total += partials[p];
+    then(total);
+  }
+
+  // Leaves the sum in *total, in the context's memory. Does not wait for a GPU.
+  template <typename Term>
+  void Into(T* total, const char* name, int64_t count, Term term,
+            double cost = 4) {
+    AndThen(name, count, term, Store{total}, cost);
   }
 
   // Waits, and returns the sum.
@@ -105,9 +138,9 @@ class Reduce {
     return ToHost(context_, total)[0];
   }
 
-  struct Load {  // Public for nvcc's sake.
-    __device__ T operator()(int64_t i) const { return values[i]; }
-    const T* values;
+  struct Store {  // Public for nvcc's sake.
+    BLOCKCRS_HOST_DEVICE void operator()(T sum) const { *total = sum; }
+    T* total;
   };
 
  private:
@@ -115,6 +148,7 @@ class Reduce {
 
   Context context_;
   Buffer<T> partials_;
+  Buffer<unsigned> arrived_;
 };
 
 }  // namespace blockcrs
