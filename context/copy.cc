@@ -34,8 +34,7 @@ void CopyOnStream(const Context& context, const void* from, void* to,
     return;
   }
   if (source.kind == MemoryKind::kPageable && !target.on_host()) {
-    context.staging().Upload(HostSource::Of(from, 1), 0,
-                             static_cast<int64_t>(bytes), to);
+    context.staging().UploadPageable(from, bytes, to);
     return;
   }
   BLOCKCRS_CUDA(

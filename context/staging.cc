@@ -86,6 +86,18 @@ void Staging::Upload(const HostSource& source, int64_t begin, int64_t end,
   Send(source, begin, end, static_cast<char*>(to), stream_.get());
 }
 
+void Staging::UploadPageable(const void* from, size_t bytes, void* to) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!slots_ && (rented_bytes_ += bytes) <= kRentedBytes) {
+      // It returns once it has read the source.
+      return BLOCKCRS_CUDA(
+          cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()));
+    }
+  }
+  Upload(HostSource::Of(from, 1), 0, static_cast<int64_t>(bytes), to);
+}
+
 void Staging::Pass(const HostSource& source, int64_t begin, int64_t end,
                    const Consume& consume) {
   if (begin == end) return;
@@ -140,11 +152,12 @@ void Staging::Send(const HostSource& source, int64_t begin, int64_t end,
     const size_t index = slots_->next++ % Slots::kCount;
     char* slot = slots_->data + index * kSlotBytes;
     slots_->drained[index].Synchronize();
-    ParallelFor(num_threads_, count, source.element_cost,
-                [&](int64_t first, int64_t last) {
-                  source.fill(begin + first, begin + last,
-                              slot + first * bytes);
-                }, Deal::kInTurn);
+    ParallelFor(
+        num_threads_, count, source.element_cost,
+        [&](int64_t first, int64_t last) {
+          source.fill(begin + first, begin + last, slot + first * bytes);
+        },
+        Deal::kInTurn);
     BLOCKCRS_CUDA(
         cudaMemcpyAsync(to, slot, count * bytes, cudaMemcpyDefault, stream));
     slots_->drained[index].Record(stream);

@@ -42,6 +42,7 @@ class Staging {
   // The pageable and pinned rows of //bench:conversion measure their effect.
   static constexpr size_t kSlotBytes = size_t{8} << 20;
   static constexpr size_t kWindowBytes = size_t{32} << 20;
+  static constexpr size_t kRentedBytes = size_t{96} << 20;
 
   // Queues work on the context's stream that reads elements [begin, end), which
   // lie at `window` in device memory.
@@ -55,6 +56,10 @@ class Staging {
 
   // Copies elements [begin, end) to device memory.
   void Upload(const HostSource& source, int64_t begin, int64_t end, void* to);
+
+  // Likewise for bytes in pageable memory. Pinning the slots takes as long as
+  // CUDA's own staging loses on kRentedBytes, so until then it is left to that.
+  void UploadPageable(const void* from, size_t bytes, void* to);
 
   // Passes elements [begin, end) through two windows of device memory, filling
   // one while the other is consumed.
@@ -74,6 +79,7 @@ class Staging {
   MemoryResource& pinned_resource_;
   int num_threads_;
   std::mutex mutex_;
+  size_t rented_bytes_ = 0;
   std::unique_ptr<Windows> windows_;
   std::unique_ptr<Slots> slots_;
 };
