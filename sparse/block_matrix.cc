@@ -1,11 +1,9 @@
 #include "blockcrs/sparse/block_matrix.h"
 
-#include <optional>
-
 #include "blockcrs/context/arguments.h"
-#include "blockcrs/context/copy.h"
 #include "blockcrs/context/dry_run.h"
 #include "blockcrs/context/trace.h"
+#include "blockcrs/kernels/layout/held_values.h"
 #include "blockcrs/kernels/layout/submatrix.h"
 #include "blockcrs/kernels/products/multiply.h"
 
@@ -17,17 +15,15 @@ using internal::Operator;
 struct BlockMatrix::State {
   explicit State(const internal::Submatrix& matrix)
       : context(matrix.context()),
-        extent(matrix.layout().values),
+        values(matrix.layout()),
         multiplier(matrix),
         num_layout_cols(matrix.transposed() ? multiplier.sizes().num_cols
                                             : matrix.layout().sizes.num_cols) {}
 
   void Multiply(Operator op, internal::Operands operands) {
-    if (!values) throw InvalidArgument("a product needs an Update before it");
     const auto [rows, cols, nonzeros] = multiplier.sizes();
     internal::Arguments arguments(context);
-    arguments.Note(
-        internal::Region::Of("the value array", operands.values = *values));
+    operands.values = values.For("a product", arguments);
     operands.x = arguments.In(
         "x", operands.x,
         Length::Exactly(op == Operator::kTransposed ? rows : cols));
@@ -46,11 +42,9 @@ struct BlockMatrix::State {
   }
 
   Context context;
-  internal::ValueExtent extent;
+  internal::HeldValues values;
   internal::Multiplier multiplier;
   int64_t num_layout_cols;
-  std::optional<ValueSpan> values;
-  internal::ValueBuffer copy;
 };
 
 BlockMatrix::BlockMatrix(const BlockLayout& layout, Selection selection) {
@@ -73,27 +67,7 @@ void BlockMatrix::Update(ValueSpan values) { Take(values, /*copy=*/false); }
 
 void BlockMatrix::Take(ValueSpan values, bool copy) {
   const internal::TraceRange range("BlockMatrix::Update");
-  State& state = *state_;
-  values = state.extent.Of(values);
-  if (!values.empty() && values.data() == nullptr)
-    throw InvalidArgument("the value array is null");
-  if (values.empty() ||
-      (!copy && internal::ReachOf(state.context, values.data()) ==
-                    internal::Reach::kOwn)) {
-    state.values = values;
-    return;
-  }
-  state.context.RefuseCapture("an Update that copies");
-  if (state.copy.size_bytes() != values.size_bytes()) {
-    internal::ValueBuffer room(state.context, values.size(), values.wide());
-    state.values.reset();
-    state.copy = std::move(room);
-  }
-  values.Visit([&](auto* from) {
-    Copy(state.context, Span(from, values.size()),
-         state.copy.as<std::decay_t<decltype(*from)>>());
-  });
-  state.values = state.copy.span();
+  state_->values.Take(values, copy);
 }
 
 void BlockMatrix::Multiply(ValueSpan x, MutableValueSpan y, double alpha,

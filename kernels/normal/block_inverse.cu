@@ -145,40 +145,39 @@ struct NegatedWidths {
   const DiagonalBlock* blocks;
 };
 
-Census Describe(const SumPlan& plan, Span<DiagonalBlock> blocks) {
-  const Context& context = plan.context;
-  const auto count = static_cast<int32_t>(blocks.size());
-  const SumBlock* sum_blocks = plan.blocks.data();
-  const int32_t* first_block = plan.first_block.data();
-  Buffer<int64_t> sizes(context, count + 1);
-  int64_t* before = sizes.data();
-  ForEach(context, "SizeInverses", count + 1,
-          [=] BLOCKCRS_HOST_DEVICE(int32_t b) {
-            const int64_t n = b < count ? sum_blocks[first_block[b]].width : 0;
-            before[b] = n * n;
-          });
-  ExclusiveSum(context, sizes);
-  const int32_t widest = plan.widest_block;
-  const Sorted sorted = SortBy(
-      context, widest > kNarrow ? count : 0, BitsFor(widest + int64_t{1}),
-      [=] BLOCKCRS_HOST_DEVICE(int32_t b) {
-        return widest - std::max(sum_blocks[first_block[b]].width, +kNarrow);
-      });
+Census Describe(const Context& context, Squares squares, int32_t widest,
+                const SumPlan* plan, Span<DiagonalBlock> blocks) {
+  const int32_t count = squares.count;
+  const int64_t* col_start = squares.col_start;
+  const Buffer<int64_t> starts = squares.start == nullptr
+                                     ? SquareStarts(context, col_start, count)
+                                     : Buffer<int64_t>();
+  const int64_t* before = starts.empty() ? squares.start : starts.data();
+  const Sorted sorted =
+      SortBy(context, widest > kNarrow ? count : 0,
+             BitsFor(widest + int64_t{1}), [=] BLOCKCRS_HOST_DEVICE(int32_t b) {
+               return widest - std::max<int64_t>(
+                                   col_start[b + 1] - col_start[b], +kNarrow);
+             });
   const Span<const int32_t> order = sorted.order;
-  const double rows_per_slice = plan.terms.rows_per_slice;
-  ForEach(context, "DescribeInverses", count,
-          [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
-            const int32_t b = order.empty() ? i : order[i];
-            const SumBlock& block = sum_blocks[first_block[b]];
-            // Adding up the segments takes no more than about as many again.
-            blocks[i] = {block.height > 0 ? block.destination : -1, before[b],
-                         b, block.width,
-                         std::min(block.num_terms, 1 << block.segment_bits) *
-                             rows_per_slice};
-          });
+  const SumBlock* sum_blocks = plan ? plan->blocks.data() : nullptr;
+  const int32_t* first_block = plan ? plan->first_block.data() : nullptr;
+  const double rows_per_slice = plan ? plan->terms.rows_per_slice : 0;
+  ForEach(
+      context, "DescribeInverses", count, [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
+        const int32_t b = order.empty() ? i : order[i];
+        blocks[i] = {before[b], before[b], b,
+                     static_cast<int32_t>(col_start[b + 1] - col_start[b]),
+                     kForeignAdditions};
+        if (sum_blocks == nullptr) return;
+        const SumBlock& block = sum_blocks[first_block[b]];
+        blocks[i].source = block.height > 0 ? block.destination : -1;
+        // Adding up the segments takes no more than about as many again.
+        blocks[i].additions =
+            std::min(block.num_terms, 1 << block.segment_bits) * rows_per_slice;
+      });
   Census widths = {};
   for (int c = 0; c < kNumClasses; ++c) widths.wider[c] = WidestOf(context, c);
-  const int64_t* col_start = plan.col_start.data();
   return Fetch<Census>(context, [=] BLOCKCRS_HOST_DEVICE() {
     Census census = {before[count], col_start[count], {}};
     for (int c = 0; c < kNumClasses; ++c) {
@@ -197,11 +196,19 @@ void Clear(const Context& context, Span<int32_t> failed_block) {
 }  // namespace
 
 BlockInverter::BlockInverter(const SumPlan& plan, int32_t count)
-    : context_(plan.context),
-      col_start_(plan.col_start.data()),
-      blocks_(context_, count),
+    : BlockInverter(plan.context, {count, plan.col_start.data()},
+                    plan.widest_block, &plan) {}
+
+BlockInverter::BlockInverter(const SquareBlocks& blocks, int32_t widest)
+    : BlockInverter(blocks.context(), blocks.squares(), widest, nullptr) {}
+
+BlockInverter::BlockInverter(const Context& context, Squares squares,
+                             int32_t widest, const SumPlan* plan)
+    : context_(context),
+      col_start_(squares.col_start),
+      blocks_(context_, squares.count),
       failed_block_(context_, 1) {
-  const Census census = Describe(plan, blocks_);
+  const Census census = Describe(context, squares, widest, plan, blocks_);
   num_entries_ = census.num_entries;
   std::copy_n(census.wider, kNumClasses, wider_.begin());
   if (wider_.front() > 0) lines_ = KeptDoubles(context_, 2 * census.num_cols);
@@ -213,7 +220,7 @@ BlockInverter::BlockInverter(const SumPlan& plan, int32_t count)
     device_rows_before_ = ToBuffer(context_, rows_before_);
   }
   Clear(context_, failed_block_);
-  Run<float>({}, /*really=*/false);
+  if (plan != nullptr) Run<float>({}, /*really=*/false);
   Run<double>({}, /*really=*/false);
 }
 

@@ -8,6 +8,7 @@
 
 #include "blockcrs/context/any_span.h"
 #include "blockcrs/kernels/normal/plan.h"
+#include "blockcrs/kernels/normal/square_blocks.h"
 
 namespace blockcrs::internal {
 
@@ -34,6 +35,10 @@ class BlockInverter {
 
   // For the first `count` column blocks. It borrows the plan's arrays.
   BlockInverter(const SumPlan& plan, int32_t count);
+  // For a sum in double that lies as the results do, of which only the lower
+  // triangles are read. It borrows `blocks`, none of which is wider than
+  // `widest`.
+  BlockInverter(const SquareBlocks& blocks, int32_t widest);
 
   int64_t num_entries() const { return num_entries_; }
 
@@ -47,6 +52,9 @@ class BlockInverter {
 
  private:
   static constexpr int kNumClasses = std::size(kInverseClasses);
+
+  BlockInverter(const Context& context, Squares squares, int32_t widest,
+                const SumPlan* plan);
 
   template <typename Scalar>
   void Run(const Job& job, bool really);

@@ -86,13 +86,19 @@ BLOCKCRS_HOST_DEVICE inline void EndBatch() {
 #endif
 }
 
-// Ends a batch, and waits for all the team's batches but the last kPending.
-template <typename Team, int kPending = 0>
-BLOCKCRS_HOST_DEVICE void AwaitCopies() {
+// Ends a batch, and waits for all this thread's batches but the last kPending.
+template <int kPending = 0>
+BLOCKCRS_HOST_DEVICE void AwaitOwnCopies() {
   EndBatch();
 #ifdef __CUDA_ARCH__
   __pipeline_wait_prior(kPending);
 #endif
+}
+
+// Likewise for the whole team's.
+template <typename Team, int kPending = 0>
+BLOCKCRS_HOST_DEVICE void AwaitCopies() {
+  AwaitOwnCopies<kPending>();
   Team::Sync();
 }
 

@@ -29,6 +29,14 @@ BLOCKCRS_HOST_DEVICE inline int CountBits(uint64_t bits) {
 #endif
 }
 
+BLOCKCRS_HOST_DEVICE inline int CountBits(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
 // The number of the highest bit that is set. There must be one.
 BLOCKCRS_HOST_DEVICE inline int HighestBit(uint32_t bits) {
 #ifdef __CUDA_ARCH__

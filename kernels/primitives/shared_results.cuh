@@ -64,6 +64,18 @@ BLOCKCRS_HOST_DEVICE void LowerTo(T* shared, T value) {
 #endif
 }
 
+BLOCKCRS_HOST_DEVICE inline void RaiseTo(int32_t* shared, int32_t value) {
+#ifdef __CUDA_ARCH__
+  if (value > *shared) atomicMax(shared, value);
+#else
+  int32_t seen = Peek(shared);
+  while (value > seen &&
+         !__atomic_compare_exchange_n(shared, &seen, value, true,
+                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
 BLOCKCRS_HOST_DEVICE inline void Raise(bool* flag) {
   if (Peek(flag)) return;
 #ifdef __CUDA_ARCH__

@@ -9,7 +9,7 @@ namespace blockcrs::internal {
 
 struct OneThread {
   BLOCKCRS_HOST_DEVICE static int rank() { return 0; }
-  BLOCKCRS_HOST_DEVICE static int size() { return 1; }
+  BLOCKCRS_HOST_DEVICE static constexpr int size() { return 1; }
   BLOCKCRS_HOST_DEVICE static void Sync() {}
 };
 
@@ -22,6 +22,18 @@ struct ThreadBlock {
 template <int kThreads>
 struct ThreadBlockOf : ThreadBlock {
   __device__ static constexpr int size() { return kThreads; }
+};
+
+// One of several teams in a thread block, each with a barrier of its own.
+template <int kThreads>
+struct PartOfBlock {
+  __device__ static int number() { return threadIdx.x / kThreads; }
+  __device__ static int rank() { return threadIdx.x % kThreads; }
+  __device__ static constexpr int size() { return kThreads; }
+  __device__ static void Sync() {
+    asm volatile("barrier.sync %0, %1;" ::"r"(number() + 1), "n"(kThreads)
+                 : "memory");
+  }
 };
 
 }  // namespace blockcrs::internal

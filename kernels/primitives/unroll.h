@@ -15,4 +15,12 @@
 #define BLOCKCRS_UNROLL
 #endif
 
+// For loops that are mostly short, but whose long ones a whole team waits for.
+#ifdef __CUDA_ARCH__
+#define BLOCKCRS_PRAGMA(words) _Pragma(#words)
+#define BLOCKCRS_UNROLL_BY(turns) BLOCKCRS_PRAGMA(unroll turns)
+#else
+#define BLOCKCRS_UNROLL_BY(turns)
+#endif
+
 #endif  // BLOCKCRS_KERNELS_PRIMITIVES_UNROLL_H_

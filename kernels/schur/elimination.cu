@@ -2,7 +2,8 @@
 #include <utility>
 
 #include "blockcrs/context/dry_run.h"
-#include "blockcrs/kernels/primitives/scan_and_sort.cuh"
+#include "blockcrs/context/for_each.cuh"
+#include "blockcrs/kernels/primitives/assign.h"
 #include "blockcrs/kernels/schur/elimination.h"
 
 namespace blockcrs::internal {
@@ -41,45 +42,21 @@ Buffer<int64_t> FindFtF(const SumPlan& s, const SumPlan& jtj, int32_t num_e) {
 // Multiplies a vector over E's columns by R or by Rᵀ.
 struct TimesRoots {
   BLOCKCRS_HOST_DEVICE void operator()(int64_t col) const {
-    const int32_t b = block_of[col];
-    const int64_t first = col_start[b];
-    const int64_t n = col_start[b + 1] - first;
+    const auto [first, n, start] = squares.Of(col);
     const int64_t i = col - first;
-    const double* root = roots + root_start[b];
+    const double* root = roots + start;
     double sum = 0;
     for (int64_t j = transposed ? i : 0; j < (transposed ? n : i + 1); ++j)
       sum += root[transposed ? j * n + i : i * n + j] * in[first + j];
     out.Set(col, sum);
   }
 
-  const int32_t* block_of;
-  const int64_t* col_start;
-  const int64_t* root_start;
+  Squares squares;
   const double* roots;
   bool transposed;
   ValueSpan in;
   MutableValueSpan out;
 };
-
-void MapRoots(const SumPlan& jtj, Span<int64_t> root_start,
-              Span<int32_t> block_of) {
-  const int64_t* col_start = jtj.col_start.data();
-  const auto num_e = static_cast<int32_t>(root_start.size() - 1);
-  ForEach(jtj.context, "MapRoots", num_e + 1,
-          [=] BLOCKCRS_HOST_DEVICE(int32_t b) {
-            const int64_t n = b < num_e ? col_start[b + 1] - col_start[b] : 0;
-            root_start[b] = n * n;
-            for (int64_t i = 0; i < n; ++i) block_of[col_start[b] + i] = b;
-          });
-  ExclusiveSum(jtj.context, root_start);
-}
-
-// With no input it writes zeros.
-void Assign(const Context& context, ValueSpan in, MutableValueSpan out) {
-  ForEach(context, "Assign", out.size(), [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
-    out.Set(i, in.empty() ? 0 : in[i]);
-  });
-}
 
 }  // namespace
 
@@ -99,9 +76,7 @@ Elimination::Elimination(const Layout& layout, int32_t num_e_blocks,
   SumPlan s({w, {}}, shape, Reads::kCells, widths.index, rules);
   ftf_start_ = FindFtF(s, jtj, num_e_blocks);
   inverter_.emplace(jtj, num_e_blocks);
-  root_start_ = {context_, num_e_blocks + 1};
-  e_block_ = {context_, num_e_cols_};
-  MapRoots(jtj, root_start_, e_block_);
+  e_blocks_.emplace(layout, 0, num_e_blocks);
   weigher_.emplace(w, /*with_matrices=*/true);
   multiplier_.emplace(Submatrix(w, {}));
 
@@ -130,27 +105,36 @@ Span<double> Elimination::e_rows() {
   return rows_.span().subspan(coupling_->num_zero_rows, num_e_cols_);
 }
 
-void Elimination::Eliminate(ValueSpan diagonal) {
+void Elimination::FindW(ValueSpan diagonal) {
   const ValueBuffer& jtj = jtj_->storage().values;
   inverter_->Invert({jtj.span(), e_roots(), diagonal, /*roots=*/true});
   weigher_->WeighValues({{}, roots_, {}},
                         jtj.span().subspan(coupling_->first_value, w_.size()),
                         w_);
+}
+
+void Elimination::FormS(ValueSpan diagonal) {
   if (!diagonal.empty())
     diagonal = diagonal.subspan(num_e_cols_, columns_.size());
-  s_->Update(w_, diagonal, {jtj.data<double>(), ftf_start_.data()});
+  s_->Update(w_, diagonal,
+             {jtj_->storage().values.data<double>(), ftf_start_.data()});
+}
+
+void Elimination::SubtractCoupled(ValueSpan x, Span<double> y) {
+  multiplier_->Multiply(Operator::kAsIs, {w_, x, rows_});
+  multiplier_->Multiply(Operator::kTransposed, {w_, rows_, y, -1, 1});
 }
 
 void Elimination::MultiplyByRoots(bool transposed, ValueSpan in,
                                   MutableValueSpan out) {
-  ForEach(context_, "TimesRoots", num_e_cols_,
-          TimesRoots{e_block_.data(), jtj_->plan().col_start.data(),
-                     root_start_.data(), e_roots().data(), transposed, in, out},
-          10);
+  ForEach(
+      context_, "TimesRoots", num_e_cols_,
+      TimesRoots{e_blocks_->squares(), e_roots().data(), transposed, in, out},
+      10);
 }
 
 void Elimination::ReducedRhs(ValueSpan b, MutableValueSpan reduced) {
-  // What BackSubstitute left in the rows of zeros need not be finite.
+  // What other calls left in the rows of zeros need not be finite.
   Assign(context_, {}, rows_.span().subspan(0, coupling_->num_zero_rows));
   MultiplyByRoots(/*transposed=*/false, b, e_rows());
   Assign(context_, b.subspan(num_e_cols_, columns_.size()), columns_);

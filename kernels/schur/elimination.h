@@ -32,8 +32,15 @@ class Elimination {
 
   // Eliminate must follow.
   void SetValues(ValueSpan values) { jtj_->Update(values, {}); }
-  void Eliminate(ValueSpan diagonal);
+  void Eliminate(ValueSpan diagonal) {
+    FindW(diagonal);
+    FormS(diagonal);
+  }
+  // Its two halves. Only s() needs the second.
+  void FindW(ValueSpan diagonal);
+  void FormS(ValueSpan diagonal);
 
+  void SubtractCoupled(ValueSpan x, Span<double> y);  // y −= WᵀWx.
   void ReducedRhs(ValueSpan b, MutableValueSpan reduced);
   void BackSubstitute(ValueSpan b, ValueSpan x_f, MutableValueSpan x_e);
 
@@ -53,13 +60,12 @@ class Elimination {
   std::optional<Coupling> coupling_;
   std::optional<Sum> jtj_;
   std::optional<BlockInverter> inverter_;
+  std::optional<SquareBlocks> e_blocks_;
   std::optional<WeightPlan> weigher_;
   std::optional<Multiplier> multiplier_;
   std::optional<Sum> s_;
-  Buffer<int64_t> ftf_start_;   // For each block of S, as in Minuend.
-  Buffer<int64_t> root_start_;  // For each E block, and one more.
-  Buffer<int32_t> e_block_;     // Of each of E's columns.
-  Buffer<double> roots_;        // For each row block of W.
+  Buffer<int64_t> ftf_start_;  // For each block of S, as in Minuend.
+  Buffer<double> roots_;       // For each row block of W.
   Buffer<double> w_;
   Buffer<double> rows_;     // A vector over W's rows...
   Buffer<double> columns_;  // ...and one over its columns.
