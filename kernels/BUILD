@@ -47,6 +47,7 @@ blockcrs_library(
             ":normal",
             ":products",
         ],
+        "step": [":schur"],
         "structure": [":layout"],
         "values": [":layout"],
     }.items()

@@ -94,6 +94,23 @@ inline constexpr int kPartialsPerGatherThread = 16;
 // A partial sum of a tile covers fewer than twice this many cells.
 inline constexpr int kCellsPerPartial = 8;
 
+// Tracks take E blocks and F blocks up to these widths, and themselves no more
+// room than this. Other layouts are left to the sums and products.
+inline constexpr int kWidestTrack = 4;
+inline constexpr int kWidestStrip = kMaxPartialWidth;
+inline constexpr int kLargestTrackBytes = 1000 << 10;
+// One of a band's two teams, its shared memory at most, and the pairs of values
+// that each of its threads loads at once.
+inline constexpr int kTrackThreads = 512;
+inline constexpr int kTrackTileBytes = 113 << 10;
+inline constexpr int kPairsInFlight = 5;
+// Likewise for entries of x, and the entries of a diagonal block that it sums.
+inline constexpr int kEntriesInFlight = 6;
+inline constexpr int kBlockEntriesAtOnce = 9;
+// A band takes no less. A GPU has one for each multiprocessor.
+inline constexpr int kSmallBandBytes = 16 << 10;
+inline constexpr int kHostBands = 128;
+
 // Weights have code for each height of matrix up to this.
 inline constexpr int kTallestCompiledMatrix = 8;
 

@@ -8,6 +8,7 @@ blockcrs_library(
         "//kernels:normal",
         "//kernels:products",
         "//kernels:schur",
+        "//kernels:step",
         "//kernels:structure",
         "//kernels:values",
     ],

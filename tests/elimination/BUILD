@@ -11,6 +11,7 @@ blockcrs_test(
     deps = [
         "//:blockcrs",
         "//kernels:schur",
+        "//kernels:step",
         "//tests/support:fixture",
     ],
 )

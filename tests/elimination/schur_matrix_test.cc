@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -18,11 +17,6 @@
 
 namespace blockcrs::test {
 namespace {
-
-HostVector Near(std::vector<double> values, double tolerance) {
-  const size_t size = values.size();
-  return {std::move(values), std::vector<double>(size, tolerance)};
-}
 
 std::vector<double> Dense(const HostCrs& lower) {
   const int64_t n = lower.num_rows;
@@ -67,10 +61,7 @@ TEST_P(SchurShapeTest, EqualsEigenAndSolvesTheWholeSystem) {
     const std::vector<double> b =
         OracleProduct(OracleSum(shape, values, {}, SumPart::kFull, d), {x})
             .values;
-    const double scale =
-        std::accumulate(b.begin(), b.end(), 1.0, [](double most, double entry) {
-          return std::max(most, std::abs(entry));
-        });
+    const double scale = ScaleOf(b);
     std::vector<double> x_e(s.num_e_cols());
     s.BackSubstitute(b, x_f, x_e);
     ASSERT_TRUE(Matches(
@@ -112,19 +103,6 @@ TEST_P(SchurShapeTest, BothTrianglesInFloatEqualEigenUnderEachRule) {
 
 using SchurTest = SparseTest;
 BLOCKCRS_INSTANTIATE_BACKENDS(SchurTest);
-
-// Two poses share intrinsics, and a third is constant. The first sees a point
-// twice, a point is constant, and the points' rows are not together.
-Shape Rig() {
-  return Shape({3, 0, 3, 6, 6, 0, 4}, 3)
-      .Rows(2, {0, 3, 6})
-      .Rows(6, {3, 4})
-      .Rows(2, {6, 4, 2})
-      .Rows(2, {1, 4, 6})
-      .Rows(2, {0, 3, 6})
-      .Rows(3, {2})
-      .Rows(2, {0, 1, 5, 6});
-}
 
 TEST_P(SchurTest, TakesWhatRealProblemsHave) {
   Shape long_track(std::vector<int32_t>(301, 2), 1);

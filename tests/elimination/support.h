@@ -1,12 +1,15 @@
 #ifndef BLOCKCRS_TESTS_ELIMINATION_SUPPORT_H_
 #define BLOCKCRS_TESTS_ELIMINATION_SUPPORT_H_
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
 #include "blockcrs/kernels/normal/terms.h"
+#include "blockcrs/tests/support/oracle.h"
 #include "blockcrs/tests/support/shape.h"
 
 namespace blockcrs::test {
@@ -37,12 +40,49 @@ inline Shape Trimmed(const Shape& shape, bool one_e_cell) {
   return trimmed;
 }
 
+// Cuts the column blocks down to these widths. Cells stay where they are.
+inline Shape Narrowed(Shape shape, int32_t widest_e, int32_t widest_f) {
+  for (int32_t b = 0; b < shape.num_col_blocks(); ++b) {
+    int32_t& width = shape.col_block_sizes[b];
+    width = std::min(width, b < shape.num_e_blocks ? widest_e : widest_f);
+  }
+  return shape;
+}
+
+// A width whose diagonal block, which is dense, is quick to hold and to invert.
+inline constexpr int32_t kModestWidth = 150;
+
 // Entries of both signs, which a float holds, and none near 0.
 inline std::vector<double> Damping(const Shape& shape, double scale = 1) {
   std::vector<double> d(Starts(shape.col_block_sizes).back());
   for (size_t j = 0; j < d.size(); ++j)
     d[j] = scale * static_cast<double>(1 + (j % 5)) / (j % 2 == 0 ? 4 : -2);
   return d;
+}
+
+inline HostVector Near(std::vector<double> values, double tolerance) {
+  const size_t size = values.size();
+  return {std::move(values), std::vector<double>(size, tolerance)};
+}
+
+// The largest magnitude, or 1.
+inline double ScaleOf(const std::vector<double>& entries) {
+  double most = 1;
+  for (const double entry : entries) most = std::max(most, std::abs(entry));
+  return most;
+}
+
+// Two poses share intrinsics, and a third is constant. The first sees a point
+// twice, a point is constant, and the points' rows are not together.
+inline Shape Rig() {
+  return Shape({3, 0, 3, 6, 6, 0, 4}, 3)
+      .Rows(2, {0, 3, 6})
+      .Rows(6, {3, 4})
+      .Rows(2, {6, 4, 2})
+      .Rows(2, {1, 4, 6})
+      .Rows(2, {0, 3, 6})
+      .Rows(3, {2})
+      .Rows(2, {0, 1, 5, 6});
 }
 
 // What large problems get: several batches in which no block is listed, or

@@ -1,0 +1,180 @@
+#include <algorithm>
+
+#include "blockcrs/kernels/primitives/shared_results.cuh"
+#include "blockcrs/kernels/step/band_plan.cuh"
+
+namespace blockcrs::internal {
+namespace {
+
+// Bands get equal shares, and each fills its tiles in turn. Any two neighbours
+// then overflow one tile, which bounds their number.
+Buffer<int32_t> CutTiles(const Context& context, Tracks tracks, Bands& bands) {
+  const int32_t count = bands.count;
+  const int64_t share = CeilDiv<int64_t>(tracks.bytes, count);
+  const int64_t room = bands.tile_bytes - TrackHeader::kSlackBytes;
+  const auto each = static_cast<int32_t>(2 * share / room + 3);
+  bands.tiles_each = each;
+  Buffer<int32_t> buffer(context, int64_t{count} * each + 1);
+  int32_t* first_unit = buffer.data();
+  ForEach(
+      context, "CutTrackTiles", count,
+      [=] BLOCKCRS_HOST_DEVICE(int32_t band) {
+        const int64_t* before = tracks.bytes_before;
+        int32_t unit = LowerBound(before, 0, tracks.num_units, band * share);
+        const int32_t end =
+            LowerBound(before, unit, tracks.num_units, (band + 1) * share);
+        for (int32_t t = band * each; t < (band + 1) * each; ++t) {
+          first_unit[t] = unit;
+          if (unit == end) continue;
+          const int32_t last = unit + std::min<int64_t>(end - unit, room / 8);
+          unit =
+              LowerBound(before, unit + 2, last + 1, before[unit] + room + 1) -
+              1;
+        }
+        if (band + 1 == count) first_unit[count * each] = end;
+      },
+      100.0 * each);
+  return buffer;
+}
+
+Sorted SortCells(const Context& context, TileContents all) {
+  const Tracks tracks = all.tracks;
+  Buffer<int32_t> buffer(context, tracks.num_f_cells);
+  int32_t* block = buffer.data();
+  ForEach(
+      context, "ListSliceCells", tracks.num_slices,
+      [=] BLOCKCRS_HOST_DEVICE(int32_t s) {
+        const int32_t unit =
+            tracks.track_of[s] + std::max(s - tracks.num_e_slices, 0);
+        const int32_t tile =
+            LowerBoundNear(all.first_unit, 1, all.num_tiles, unit + int64_t{1},
+                           static_cast<double>(s) / tracks.num_slices) -
+            1;
+        int32_t pair = tracks.f_pairs_before[s];
+        for (int32_t c = tracks.f_cells_before[s], cell = tracks.FirstFCell(s);
+             c < tracks.f_cells_before[s + 1]; ++c, ++cell) {
+          block[c] = tracks.p.col_block[cell] - tracks.e.count;
+          all.slice_of[c] = s;
+          all.tile_of[c] = tile;
+          all.first_f_pair[c] = pair;
+          pair += tracks.p.CellWidth(cell);
+        }
+      },
+      30);
+  return SortBy(context, tracks.num_f_cells, BitsFor(all.f.count),
+                [=] BLOCKCRS_HOST_DEVICE(int32_t c) { return block[c]; });
+}
+
+// A long strip is cut at the first end of a track after each few cells.
+Clustering FindStrips(const Context& context, TileContents all,
+                      const int32_t* block, const int32_t* order) {
+  return {context, order, all.tracks.num_f_cells,
+          [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
+            const auto apart = [&](int32_t j) {
+              return j < 0 || block[j] != block[i] ||
+                     all.tile_of[order[j]] != all.tile_of[order[i]];
+            };
+            const auto one_track = [&](int32_t j, int32_t k) {
+              const int32_t s = all.slice_of[order[k]];
+              return s < all.tracks.num_e_slices &&
+                     all.tracks.track_of[all.slice_of[order[j]]] ==
+                         all.tracks.track_of[s];
+            };
+            if (apart(i - 1)) return true;
+            const int32_t mark = i / kCellsPerPartial * kCellsPerPartial;
+            return !apart(mark - kCellsPerPartial) && !one_track(i - 1, i) &&
+                   (mark == i || one_track(mark - 1, i - 1));
+          }};
+}
+
+void CountPartials(const Context& context, TileContents all,
+                   const int32_t* block, int32_t tiles_each) {
+  const int32_t count = all.num_strips;
+  ForEach(context, "KeyStrips", count + 1, [=] BLOCKCRS_HOST_DEVICE(int32_t k) {
+    all.partials_before[k] = 0;
+    if (k == count) return;
+    all.strip_key[k] = int64_t{block[all.strips.first[k]]} * all.num_tiles +
+                       all.tile_of[all.strips.FirstCell(k)];
+  });
+  ForEach(
+      context, "CountBandPartials", count,
+      [=] BLOCKCRS_HOST_DEVICE(int32_t k) {
+        const int64_t key = all.strip_key[k];
+        const int32_t in_tile = LowerBoundNear(all.strip_key, 0, k, key, 1);
+        all.first_in_band[k] = LowerBoundNear(all.strip_key, 0, in_tile,
+                                              key - key % tiles_each, 1);
+        RaiseTo(all.partials_before + all.first_in_band[k], k - in_tile + 1);
+      },
+      40);
+  ExclusiveSum(context, {all.partials_before, count + 1});
+  ForEach(
+      context, "FindBlockPartials", all.f.count + 1,
+      [=] BLOCKCRS_HOST_DEVICE(int32_t b) {
+        all.first_partial[b] = all.partials_before[LowerBound(
+            all.strip_key, 0, count, int64_t{b} * all.num_tiles)];
+      },
+      50);
+}
+
+// For each F block or, if `by_row`, for each row of one.
+struct GroupOf {
+  BLOCKCRS_HOST_DEVICE PartialGroup operator()(int64_t i) const {
+    const int32_t b = by_row ? f.block_of[i] : static_cast<int32_t>(i);
+    const int32_t count = first_partial[b + 1] - first_partial[b];
+    const auto width =
+        static_cast<int32_t>(f.col_start[b + 1] - f.col_start[b]);
+    if (!by_row) return {f.col_start[b], count, width};
+    const auto row = static_cast<int32_t>(i - f.col_start[b]);
+    return {f.start[b] + int64_t{row} * width, count, row + 1};
+  }
+
+  Squares f;
+  const int32_t* first_partial;
+  bool by_row;
+};
+
+}  // namespace
+
+BandPlan::BandPlan(const Tracks& tracks, const SquareBlocks& f_blocks,
+                   const BandRules& rules)
+    : bands{static_cast<int32_t>(std::clamp<int64_t>(
+                tracks.bytes / rules.least_band_bytes, 1, rules.most_bands)),
+            0, rules.tile_bytes, tracks.p.column_major} {
+  const Context& context = f_blocks.context();
+  const Buffer<int32_t> first_unit = CutTiles(context, tracks, bands);
+  const int64_t cells = tracks.num_f_cells;
+  Buffer<int32_t> of_cells(context, 3 * cells);
+  TileContents all = {tracks,
+                      f_blocks.squares(),
+                      bands.count * bands.tiles_each,
+                      first_unit.data(),
+                      of_cells.data(),
+                      of_cells.data() + cells,
+                      of_cells.data() + 2 * cells};
+  const Sorted by_block = SortCells(context, all);
+  const int32_t* block = by_block.keys.data<int32_t>();
+  const Clustering strips =
+      FindStrips(context, all, block, by_block.order.data());
+  all.strips = strips.clusters();
+  const int64_t count = all.num_strips =
+      Read(context, all.strips.before + cells);
+
+  Buffer<int64_t> keys(context, count);
+  Buffer<int32_t> counts(context, 2 * count + 1 + all.f.count + 1);
+  all.strip_key = keys.data();
+  all.first_in_band = counts.data();
+  all.partials_before = all.first_in_band + count;
+  all.first_partial = all.partials_before + count + 1;
+  CountPartials(context, all, block, bands.tiles_each);
+  const Buffer<int64_t> starts = vector_partials.Plan(
+      context, all.f.count, GroupOf{all.f, all.first_partial, false});
+  all.partials_start = starts.data();
+  tables.Write(context, all, bands);
+
+  const Buffer<int64_t> row_starts = block_partials.Plan(
+      context, f_blocks.num_cols(), GroupOf{all.f, all.first_partial, true});
+  block_row_starts =
+      ToBuffer(context, row_starts.span().subspan(0, f_blocks.num_cols()));
+}
+
+}  // namespace blockcrs::internal
