@@ -6,7 +6,7 @@ blockcrs_binary(
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//context",
-        "//examples/bundle_adjustment",
+        "//examples/solver:bal_model",
         "//tools/io",
         "//tools/problems",
         "@cli11",

@@ -1,5 +1,5 @@
 // Bundle adjustment of a BAL file, on a GPU or on the CPU. The solver is in
-// bundle_adjustment/; start reading at solve.cu.
+// solver/; start reading at trust_region.cc.
 
 #include <fmt/core.h>
 
@@ -10,21 +10,21 @@
 #include <string>
 
 #include "blockcrs/context/context.h"
-#include "blockcrs/examples/bundle_adjustment/solve.h"
+#include "blockcrs/examples/solver/bal_model.h"
 #include "blockcrs/tools/io/working_directory.h"
 #include "blockcrs/tools/problems/bal.h"
 
 namespace {
 
 using blockcrs::Context;
-using bundle_adjustment::LinearSolver;
+using solver::LinearSolver;
 
 Context MakeContext(const std::string& backend) {
   if (backend == "cpu") return Context::Cpu();
   return backend == "cuda" ? Context::Cuda() : Context::Best();
 }
 
-bool PrintIteration(const bundle_adjustment::Iteration& iteration) {
+bool PrintIteration(const solver::Iteration& iteration) {
   if (iteration.number == 0) {
     fmt::print("iteration          cost    radius  CG steps   seconds\n");
   }
@@ -36,14 +36,14 @@ bool PrintIteration(const bundle_adjustment::Iteration& iteration) {
 }
 
 void Adjust(const std::string& path, const Context& context,
-            bundle_adjustment::Options options) {
+            solver::Options options) {
   blockcrs::tools::BalProblem problem = blockcrs::tools::ReadBal(path);
   fmt::print("{}\n{} cameras, {} points, {} observations\n", context.Describe(),
              problem.num_cameras(), problem.num_points(),
              problem.observations.size());
 
   options.on_iteration = PrintIteration;
-  const auto summary = bundle_adjustment::Solve(context, options, problem);
+  const auto summary = solver::Solve(context, options, problem);
 
   fmt::print("{}\n",
              summary.converged ? "converged" : "stopped at --max-iterations");
@@ -60,8 +60,8 @@ int main(int argc, char** argv) try {
   blockcrs::tools::EnterUsersDirectory();
   std::string path;
   std::string backend = "auto";
-  std::string solver = "schur";
-  bundle_adjustment::Options options;
+  std::string method = "schur";
+  solver::Options options;
 
   CLI::App app("Bundle adjustment by Levenberg-Marquardt.");
   app.option_defaults()->always_capture_default();
@@ -69,14 +69,14 @@ int main(int argc, char** argv) try {
       ->required();
   app.add_option("--backend", backend, "auto takes a GPU if there is one")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
-  app.add_option("--solver", solver,
+  app.add_option("--solver", method,
                  "Iterate on the Schur complement, or on the normal equations")
       ->check(CLI::IsMember({"schur", "cgnr"}));
   app.add_option("--max-iterations", options.max_iterations)
       ->check(CLI::NonNegativeNumber);
   CLI11_PARSE(app, argc, argv);
 
-  if (solver == "cgnr") options.linear_solver = LinearSolver::kCgnr;
+  if (method == "cgnr") options.linear_solver = LinearSolver::kCgnr;
   Adjust(path, MakeContext(backend), options);
   return 0;
 } catch (const std::exception& error) {

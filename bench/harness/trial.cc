@@ -53,6 +53,11 @@ Buffer<double> Trial::Weights(int64_t count, int64_t first) const {
   return ToBuffer(context(), weights);
 }
 
+Buffer<double> Trial::UnitDamping() const {
+  if (!CanEliminate(scene_->shape())) throw NoResult("");
+  return ToBuffer(context(), std::vector<double>(scene_->sizes().num_cols, 1));
+}
+
 Crs<double> Trial::Converted(Selection selection) const {
   if (scene_->sizes().num_nonzeros == 0) throw NoResult("no non-zeros");
   Crs<double> matrix(layout(), selection);
@@ -87,6 +92,21 @@ void Trial::MeasureProduct(Operator op, const Multiply& multiply) {
           [&] {
             check().Product(y, op == Operator::kNormal ? Checker::Of::kNormal
                                                        : Checker::Of::kJ);
+          });
+}
+
+void Trial::MeasureSchurProduct(const Multiply& multiply) {
+  const Buffer<double> x =
+      Weights(scene_->sizes().num_cols -
+              scene_->first_col(scene_->shape().num_e_blocks));
+  Buffer<double> y(context(), x.size());
+  Measure([&] { multiply(x, y); },
+          [&] {
+            long double form = 0;
+            int64_t i = 0;
+            for (const double entry : ToHost(context(), y))
+              form += entry * Weight(i++);
+            check().SchurForm(static_cast<double>(form));
           });
 }
 

@@ -81,6 +81,10 @@ class Trial {
   // Weight(first), Weight(first + 1), ... in the context's memory.
   Buffer<double> Weights(int64_t count, int64_t first = 0) const;
 
+  // The D of the rows that eliminate E, which is 1 throughout. Throws NoResult
+  // if a row block has two cells there.
+  Buffer<double> UnitDamping() const;
+
   // A peer's input, converted by the library.
   Crs<double> Converted(Selection selection = {}) const;
 
@@ -121,6 +125,9 @@ class Trial {
 
   // Measures multiply(x, y), which computes y = Jx, Jᵀx or JᵀJx.
   void MeasureProduct(Operator op, const Multiply& multiply);
+
+  // Likewise for y = S·x, with that D.
+  void MeasureSchurProduct(const Multiply& multiply);
 
   // For scratch that a peer had before its runs began.
   void AddPeakBytes(size_t bytes) { measurement_.peak_bytes += bytes; }

@@ -13,19 +13,12 @@
 namespace blockcrs::bench {
 namespace {
 
-// Returns D, which is 1 throughout.
-Buffer<double> Prepare(const Trial& trial) {
-  if (!CanEliminate(trial.scene().shape())) throw NoResult("");
-  return ToBuffer(trial.context(),
-                  std::vector<double>(trial.scene().sizes().num_cols, 1));
-}
-
 size_t Check(const Trial& trial, const SchurMatrix<double>& s) {
   return trial.check().Schur(ArraysOf(s.ref()));
 }
 
 void Build(Trial& trial) {
-  const Buffer<double> d = Prepare(trial);
+  const Buffer<double> d = trial.UnitDamping();
   const ValueSpan values = trial.values();
   trial.MeasureMaking(
       Packing::kWhole,
@@ -41,7 +34,7 @@ void Build(Trial& trial) {
 // right-hand side.
 template <bool kNewValues>
 void Eliminate(Trial& trial) {
-  const Buffer<double> d = Prepare(trial);
+  const Buffer<double> d = trial.UnitDamping();
   const ValueSpan values = trial.values();
   SchurMatrix<double> s(trial.layout(), trial.scene().shape().num_e_blocks);
   s.Update(values, trial.Weights(d.size()));

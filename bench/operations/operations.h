@@ -13,11 +13,12 @@ inline constexpr int kWidestDenseSchur = 5000;
 std::vector<Operation> Conversions();
 std::vector<Operation> Products();
 std::vector<Operation> Eliminations();
+std::vector<Operation> Steps();
 
 // In the order in which they run.
 inline std::vector<Operation> Operations() {
   std::vector<Operation> all = Conversions();
-  for (const auto& more : {Products(), Eliminations()})
+  for (const auto& more : {Products(), Eliminations(), Steps()})
     all.insert(all.end(), more.begin(), more.end());
   return all;
 }

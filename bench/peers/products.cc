@@ -5,12 +5,15 @@
 
 #include <cstddef>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "blockcrs/bench/peers/descriptors.h"
 #include "blockcrs/bench/peers/peers.h"
 #include "blockcrs/bench/workloads/workloads.h"
+#include "blockcrs/context/copy.h"
 #include "blockcrs/sparse/interop/product.h"
+#include "blockcrs/sparse/sums.h"
 
 namespace blockcrs::bench {
 namespace {
@@ -76,8 +79,9 @@ class OurCrs {
       : crs_(trial.Converted(stored)),
         product_(trial.context(), crs_.ref(), Multiplies::kForward) {}
 
-  void operator()(Span<const double> x, Span<double> y) {
-    product_.Multiply(x, y);
+  void operator()(Span<const double> x, Span<double> y, double alpha = 1,
+                  double beta = 0) {
+    product_.Multiply(x, y, alpha, beta);
   }
 
  private:
@@ -100,6 +104,34 @@ void Stored(Trial& trial) {
   trial.MeasureProduct(kOperator, [&](Span<const double> x, Span<double> y) {
     first(x, between);
     second(between, y);
+  });
+}
+
+// S·x from five Products, with Eᵀ and Fᵀ stored. Adding D²x, which takes no
+// reading of J, is left to the check.
+void FiveProducts(Trial& trial) {
+  const Context& context = trial.context();
+  const Buffer<double> d = trial.UnitDamping();
+  const int32_t n = trial.scene().shape().num_e_blocks;
+  OurCrs e(trial, Selection::E(n));
+  OurCrs f(trial, Selection::F(n));
+  OurCrs e_transposed(trial, Selection::E(n).Transposed());
+  OurCrs f_transposed(trial, Selection::F(n).Transposed());
+  BlockDiagonal<double> blocks(trial.layout(), Selection::E(n));
+  blocks.Update(trial.values(), d.span().subspan(0, blocks.ref().num_rows));
+  blocks.Invert();
+  Product<double> inverse(context, blocks.inverse(), Multiplies::kForward);
+  Buffer<double> rows(context, trial.scene().sizes().num_rows);
+  Buffer<double> t(context, blocks.ref().num_rows);
+  Buffer<double> u(context, t.size());
+  bool checked = false;
+  trial.MeasureSchurProduct([&](Span<const double> x, Span<double> y) {
+    f(x, rows);
+    e_transposed(rows, t);
+    inverse.Multiply(t, u);
+    e(u, rows, -1, 1);
+    if (!checked) Copy(context, x, y);
+    f_transposed(rows, y, 1, std::exchange(checked, true) ? 0 : 1);
   });
 }
 
@@ -154,6 +186,7 @@ std::vector<Peer> ProductPeers() {
       {"crs", "product/normal", Stored<kJtJ, OurCrs>, kReal, Runs::kCpu},
       {"csr-2", "crs/forward", Stored<kJ, SpMv, kAlg2>, kReal, kGpu},
       {"stored", "crs/transposed", Stored<kJt, OurCrs>, kReal, Runs::kEither},
+      {"five", "step/product", FiveProducts, kReal | kUntuned, Runs::kEither},
   };
 }
 

@@ -1,18 +1,30 @@
-load("//tools/bazel:defs.bzl", "blockcrs_binary")
+load("//tools/bazel:defs.bzl", "blockcrs_binary", "blockcrs_library")
 
-# Skipped unless BLOCKCRS_CERES_BUILD is set. Ceres 2.1 multiplies on one thread, so it is no peer.
+blockcrs_library(
+    name = "ceres_problems",
+    srcs = ["ceres_problems.cc"],
+    hdrs = ["ceres_problems.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//sparse/interop:ceres",
+        "//tools/problems",
+    ],
+)
+
+# Ceres 2.1 multiplies on one thread; docs/performance.md says how to choose another.
 blockcrs_binary(
     name = "solver",
     srcs = [
         "bal_for_ceres.h",
+        "runs.cc",
+        "runs.h",
         "solver.cc",
     ],
     deps = [
-        "//context",
-        "//examples/bundle_adjustment",
+        ":ceres_problems",
+        "//examples/solver:bal_model",
+        "//examples/solver:ceres_model",
         "//tools/io",
-        "//tools/problems",
-        "@ceres_cuda",
         "@cli11",
         "@fmt",
     ],

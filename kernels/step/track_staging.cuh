@@ -20,13 +20,24 @@ BLOCKCRS_HOST_DEVICE Scalar ReadOnce(const Scalar* value) {
 #endif
 }
 
+// Asks a host thread's cache for some values.
+template <typename Scalar>
+BLOCKCRS_HOST_DEVICE void AskFor([[maybe_unused]] const Scalar* first,
+                                 [[maybe_unused]] int count) {
+#ifndef __CUDA_ARCH__
+  const auto address = reinterpret_cast<uintptr_t>(first);
+  for (const size_t part : {0, 1, 2})
+    __builtin_prefetch(reinterpret_cast<const void*>(
+        address + part * count * sizeof(Scalar) / 2));
+#endif
+}
+
 template <typename Team>
 BLOCKCRS_HOST_DEVICE void StageTables(const Bands& bands, TilePlace place,
                                       TrackTile tile) {
   const char* from = bands.bytes + place.first_byte;
-  BLOCKCRS_KEEP_ROLLED
-  for (int i = 16 * Team::rank(); i < place.table_bytes; i += 16 * Team::size())
-    StartCopy<16>(tile.memory + i, from + i);
+  StartArray(tile.memory, from, place.table_bytes, /*aligned=*/true,
+             Team::rank(), Team::size());
   AwaitCopies<Team>();
 }
 
@@ -49,7 +60,10 @@ BLOCKCRS_HOST_DEVICE void StagePairs(TrackTile tile, const Scalar* values,
                 : ReadOnce(value + (kColumnMajor ? 1 : cells[c].width()));
   };
   if constexpr (Team::size() == 1) {
+    const int last = tile.header().num_e_slices + tile.header().num_f_cells - 1;
     for (int c = 0, i = 0; i < count; ++c) {
+      const SliceCell later = cells[std::min(c + kCellsAheadOfTracks, last)];
+      AskFor(values + later.position(), 2 * later.width());
       for (int j = 0, width = cells[c].width(); j < width; ++j, ++i) {
         Scalar upper, lower;
         load(c, j, upper, lower);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "blockcrs/kernels/primitives/pair.h"
 #include "blockcrs/kernels/step/track_staging.cuh"
 
 // A team's work on a tile of tracks. With RᵀR = (EᵀE + D_E²)⁻¹, let
@@ -12,6 +13,26 @@
 // Then u is x_E; Fᵀ(F x + E u) is S·x if b_E = 0; and if x = 0 it is what the
 // reduced right-hand side lacks of b_F. So those three are one pass.
 namespace blockcrs::internal {
+
+// sum += a × b, in each half. A host does both at once.
+BLOCKCRS_HOST_DEVICE inline void AddTo(ValuePair& sum, ValuePair a,
+                                       ValuePair b) {
+#ifdef __CUDA_ARCH__
+  sum.upper += a.upper * b.upper;
+  sum.lower += a.lower * b.lower;
+#else
+  const Pair both = Pair{sum.upper, sum.lower} +
+                    Pair{a.upper, a.lower} * Pair{b.upper, b.lower};
+  sum = {both[0], both[1]};
+#endif
+}
+BLOCKCRS_HOST_DEVICE inline void AddTo(ValuePair& sum, ValuePair a,
+                                       double factor) {
+  AddTo(sum, a, {factor, factor});
+}
+BLOCKCRS_HOST_DEVICE inline double Dot(ValuePair a, ValuePair b) {
+  return a.upper * b.upper + a.lower * b.lower;
+}
 
 enum class TrackJob : uint8_t {
   kSquares,   // EᵀE and, if there are partial sums, the squared column norms.
@@ -100,15 +121,6 @@ class TrackWork {
     }
   }
 
-  BLOCKCRS_HOST_DEVICE static double Dot(ValuePair a, ValuePair b) {
-    return a.upper * b.upper + a.lower * b.lower;
-  }
-  BLOCKCRS_HOST_DEVICE static void AddTo(ValuePair& sum, ValuePair a,
-                                         double factor) {
-    sum.upper += a.upper * factor;
-    sum.lower += a.lower * factor;
-  }
-
   // Only this band adds there, and barriers part its tiles, so the order is
   // fixed. An atomic merely saves waiting for the old sum.
   BLOCKCRS_HOST_DEVICE static void Leave(double* partial, bool first,
@@ -143,8 +155,10 @@ class TrackWork {
   BLOCKCRS_HOST_DEVICE void ForEachStripColumn(F f) const {
     const StripEntry* strips = tile_.part<StripEntry>(kStripEntries);
     const Guide* guides = tile_.part<Guide>(kColumnGuides);
+    int s = 0;
     ForEach(header_.num_strip_columns, [&](int column) {
-      const int s = Guide::OwnerOf(guides, column);
+      s = Team::size() > 1 ? Guide::OwnerOf(guides, column)
+                           : s + (column == strips[s + 1].first_column);
       const StripEntry strip = strips[s];
       f(s, strip, strips[s + 1], column - strip.first_column);
     });
@@ -212,10 +226,11 @@ class TrackWork {
     ForEachEColumn([&](TrackEntry track, int end, int k, const ValuePair* e) {
       const int64_t col = header_.first_e_column + track.first_column + k;
       const double b = pass_.b_e.empty() ? 0 : pass_.b_e[col];
-      double sum = 0;
+      ValuePair halves = {};
       BLOCKCRS_UNROLL_BY(4)
       for (int s = track.first_slice; s < end; ++s, e += track.width)
-        sum += Dot(e[k], y[s]);
+        AddTo(halves, e[k], y[s]);
+      const double sum = halves.upper + halves.lower;
       if (as_result) return pass_.e_out.Set(col, sum);
       tile_.part<double>(kEVector)[track.first_column + k] = b - sum;
     });
@@ -251,16 +266,16 @@ class TrackWork {
     const StripCell* cells = tile_.part<StripCell>(kStripCells);
     ForEachStripColumn([&](int, StripEntry strip, StripEntry next, int j) {
       const ValuePair* column = pairs() + j;
-      double sum = 0;
+      ValuePair sum = {};
       BLOCKCRS_UNROLL_BY(2)
       for (int c = strip.first_cell; c < next.first_cell; ++c) {
         const StripCell cell = cells[c];
         const ValuePair f = column[cell.first_pair];
-        sum += Dot(f, y(cell, f));
+        AddTo(sum, f, y(cell, f));
       }
       const bool first = strip.partial < 0;
       Leave(pass_.partials + (first ? ~strip.partial : strip.partial) + j,
-            first, sum);
+            first, sum.upper + sum.lower);
     });
   }
 

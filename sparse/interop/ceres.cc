@@ -80,8 +80,10 @@ struct CeresJacobian::State {
   template <typename Body>
   void ForEachPiece(const Body& body);
   void AnnounceNewPoint() const;
-  bool EvaluatePlain(int64_t row_block, double** cells, double& cost);
-  void Evaluate(Piece& piece);
+  bool EvaluatePlain(int64_t row_block, double* r, double** cells,
+                     double& cost);
+  void Evaluate(Piece& piece, bool cost_only);
+  double Evaluate(bool cost_only);
 
   const ceres::Problem* problem = nullptr;
   std::optional<internal::ProblemSnapshot> snapshot;
@@ -204,15 +206,16 @@ void CeresJacobian::State::AnnounceNewPoint() const {
 }
 
 // As in Ceres, an output that is left unset or is not finite is a failure.
-bool CeresJacobian::State::EvaluatePlain(int64_t row_block, double** cells,
-                                         double& cost) {
+bool CeresJacobian::State::EvaluatePlain(int64_t row_block, double* out,
+                                         double** cells, double& cost) {
   using Vector = Eigen::Map<Eigen::VectorXd>;
   const ceres::CostFunction& function = *plain_costs[row_block];
   const int64_t height = first_row[row_block + 1] - first_row[row_block];
   const int64_t first = first_argument[row_block];
-  Vector r(residuals.data() + first_row[row_block], height);
+  Vector r(out, height);
   const auto for_each_output = [&](const auto& f) {
     f(r);
+    if (cells == nullptr) return;
     for (int64_t k = first; k < first_argument[row_block + 1]; ++k)
       f(Vector(cells[k - first], height * argument_widths[k]));
   };
@@ -227,8 +230,9 @@ bool CeresJacobian::State::EvaluatePlain(int64_t row_block, double** cells,
   return zero == 0;
 }
 
-void CeresJacobian::State::Evaluate(Piece& piece) {
+void CeresJacobian::State::Evaluate(Piece& piece, bool cost_only) {
   std::vector<double*> cells;
+  std::vector<double> spare;
   int64_t r = piece.first_row_block;
   for (ceres::ResidualBlockId block : piece.blocks) {
     if (r + kRowBlocksAhead < static_cast<int64_t>(plain_costs.size()))
@@ -238,17 +242,32 @@ void CeresJacobian::State::Evaluate(Piece& piece) {
       const int64_t position = argument_positions[k];
       cells.push_back(position == kNoCell ? nullptr : values.data() + position);
     }
+    if (cost_only) spare.resize(first_row[r + 1] - first_row[r]);
+    double* const out =
+        cost_only ? spare.data() : residuals.data() + first_row[r];
+    double** const jacobians = cost_only ? nullptr : cells.data();
     double& cost = costs[r];
-    if (block == nullptr ? !EvaluatePlain(r, cells.data(), cost)
-                         : !piece.problem.EvaluateResidualBlock(
-                               block, options.apply_loss_function, &cost,
-                               residuals.data() + first_row[r], cells.data())) {
+    if (block == nullptr
+            ? !EvaluatePlain(r, out, jacobians, cost)
+            : !piece.problem.EvaluateResidualBlock(
+                  block, options.apply_loss_function, &cost, out, jacobians)) {
       piece.failed_row_block = r;
       return;
     }
     ++r;
   }
   piece.failed_row_block.reset();
+}
+
+double CeresJacobian::State::Evaluate(bool cost_only) {
+  snapshot->CheckUnchanged();
+  snapshot->CheckManifolds(options.residual_blocks);
+  AnnounceNewPoint();
+  ForEachPiece([&](int64_t i) { Evaluate(pieces[i], cost_only); });
+  for (const Piece& piece : pieces) {
+    if (piece.failed_row_block) throw EvaluationFailed(*piece.failed_row_block);
+  }
+  return costs.sum();
 }
 
 EvaluationFailed::EvaluationFailed(int64_t row_block)
@@ -285,15 +304,12 @@ CeresJacobian::~CeresJacobian() = default;
 
 double CeresJacobian::Evaluate() {
   const internal::TraceRange range("CeresJacobian::Evaluate");
-  State& state = *state_;
-  state.snapshot->CheckUnchanged();
-  state.snapshot->CheckManifolds(state.options.residual_blocks);
-  state.AnnounceNewPoint();
-  state.ForEachPiece([&](int64_t i) { state.Evaluate(state.pieces[i]); });
-  for (const Piece& piece : state.pieces) {
-    if (piece.failed_row_block) throw EvaluationFailed(*piece.failed_row_block);
-  }
-  return state.costs.sum();
+  return state_->Evaluate(/*cost_only=*/false);
+}
+
+double CeresJacobian::EvaluateCost() {
+  const internal::TraceRange range("CeresJacobian::EvaluateCost");
+  return state_->Evaluate(/*cost_only=*/true);
 }
 
 const BlockLayout& CeresJacobian::layout() const { return *state_->layout; }

@@ -72,6 +72,9 @@ class CeresJacobian {
   // unspecified until an evaluation succeeds.
   double Evaluate();
 
+  // The cost alone, as of a trial step. It leaves both arrays as they are.
+  double EvaluateCost();
+
   // In host memory that never moves. E's cells come before F's.
   Span<const double> values() const;
   Span<const double> residuals() const;

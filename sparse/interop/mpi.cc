@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <exception>
+#include <memory>
 
 #include "blockcrs/context/device.h"
 #include "blockcrs/context/span.h"
@@ -99,10 +100,95 @@ void RequireWholeEBlocks(MPI_Comm comm, const Context& context,
   const auto split = std::find_if(holders.begin(), holders.end(),
                                   [](int ranks) { return ranks > 1; });
   if (split == holders.end()) return;
-  throw InvalidArgument("E block " + std::to_string(split - holders.begin()) +
-                        " has rows on " + std::to_string(*split) +
-                        " ranks: give each E block's rows to one rank");
+  throw internal::SplitEBlock(split - holders.begin(), *split);
 }
+
+// Puts a share at the start of `scratch`, with room for AddInOrder.
+template <typename Scalar>
+void Load(MPI_Comm comm, const Context& context, Span<const Scalar> share,
+          std::vector<Scalar>& scratch) {
+  const int ranks = MemberOf(comm).ranks;
+  const int64_t slice = (share.size() + ranks - 1) / ranks;
+  if (slice > INT32_MAX) {
+    throw Overflow("MPI cannot count " + std::to_string(slice) +
+                   " values a rank: sum the array in parts");
+  }
+  scratch.resize(std::max<size_t>(scratch.size(), 2 * slice * ranks));
+  Copy(context, share, Span(scratch.data(), share.size()));
+}
+
+// MPI_Allreduce may add in any order. Instead each rank collects one slice of
+// every share, adds that up, and hands it out, which moves as many bytes.
+template <typename Scalar>
+void AddInOrder(MPI_Comm comm, int64_t size, std::vector<Scalar>& scratch) {
+  if (size == 0) return;
+  const int ranks = MemberOf(comm).ranks;
+  const int64_t slice = (size + ranks - 1) / ranks;
+  Scalar* const whole = scratch.data();
+  Scalar* const slices = whole + (slice * ranks);
+  const int count = static_cast<int>(slice);
+  MPI_Datatype type = std::is_same_v<Scalar, float> ? MPI_FLOAT : MPI_DOUBLE;
+  BLOCKCRS_MPI(MPI_Alltoall(whole, count, type, slices, count, type, comm));
+  for (int64_t i = 0; i < slice; ++i) {
+    double sum = slices[i];
+    for (int rank = 1; rank < ranks; ++rank) sum += slices[(rank * slice) + i];
+    slices[i] = static_cast<Scalar>(sum);
+  }
+  BLOCKCRS_MPI(MPI_Allgather(slices, count, type, whole, count, type, comm));
+}
+
+// The ranks meet before each exchange, and at the end of each call. One that
+// throws goes straight to the next meeting, where the others learn of it.
+class MpiRanks final : public internal::Ranks {
+ public:
+  MpiRanks(MPI_Comm comm, const Context& context)
+      : comm_(comm), context_(context) {}
+
+  void Together(const std::function<void()>& call) override {
+    std::exception_ptr failure;
+    meeting_ = false;
+    try {
+      call();
+    } catch (...) {
+      if (meeting_) throw;
+      failure = std::current_exception();
+    }
+    OnAllRanks(comm_, [&] {
+      if (failure) std::rethrow_exception(failure);
+    });
+  }
+
+  void Add(Span<double> shares) override {
+    Load<double>(comm_, context_, shares, scratch_);
+    Meet();
+    AddInOrder(comm_, shares.size(), scratch_);
+    Copy(context_, Span(scratch_.data(), shares.size()), shares);
+  }
+
+  int64_t Least(int64_t number) override {
+    Meet();
+    BLOCKCRS_MPI(
+        MPI_Allreduce(MPI_IN_PLACE, &number, 1, MPI_INT64_T, MPI_MIN, comm_));
+    return number;
+  }
+
+  void RequireSame(int64_t number, const char* what) override {
+    Meet();
+    blockcrs::RequireSame(comm_, number, what);
+  }
+
+ private:
+  void Meet() {
+    meeting_ = true;
+    OnAllRanks(comm_, [] {});
+    meeting_ = false;
+  }
+
+  MPI_Comm comm_;
+  Context context_;
+  std::vector<double> scratch_;
+  bool meeting_ = false;
+};
 
 }  // namespace
 
@@ -159,36 +245,21 @@ RankLayout MakeRankLayout(MPI_Comm comm, const Context& context,
   return {layout, end_row - rows, total_rows};
 }
 
-// MPI_Allreduce may add in any order. Instead each rank collects one slice of
-// every share, adds that up, and hands it out, which moves as many bytes.
+StepSolver MakeRankStepSolver(MPI_Comm comm, const RankLayout& own,
+                              int32_t num_e_blocks) {
+  return {own.layout, num_e_blocks, OnAllRanks(comm, [&] {
+            return std::make_shared<MpiRanks>(comm, own.layout.context());
+          })};
+}
+
 template <typename Scalar>
 void RankSum::Add(const Scalar* share, Scalar* total, int64_t size) {
-  const int ranks = MemberOf(comm_).ranks;
-  const int64_t slice = (size + ranks - 1) / ranks;
   auto& scratch = std::get<std::vector<Scalar>>(scratch_);
+  OnAllRanks(comm_, [&] { Load(comm_, context_, Span(share, size), scratch); });
+  AddInOrder(comm_, size, scratch);
   OnAllRanks(comm_, [&] {
-    if (slice > INT32_MAX) {
-      throw Overflow("MPI cannot count " + std::to_string(slice) +
-                     " values a rank: sum the array in parts");
-    }
-    scratch.resize(std::max<size_t>(scratch.size(), 2 * slice * ranks));
-    Copy(context_, Span(share, size), Span(scratch.data(), size));
+    Copy(context_, Span(scratch.data(), size), Span(total, size));
   });
-  if (size == 0) return;
-
-  Scalar* const whole = scratch.data();
-  Scalar* const slices = whole + (slice * ranks);
-  const int count = static_cast<int>(slice);
-  MPI_Datatype type = std::is_same_v<Scalar, float> ? MPI_FLOAT : MPI_DOUBLE;
-  BLOCKCRS_MPI(MPI_Alltoall(whole, count, type, slices, count, type, comm_));
-  for (int64_t i = 0; i < slice; ++i) {
-    double sum = slices[i];
-    for (int rank = 1; rank < ranks; ++rank) sum += slices[(rank * slice) + i];
-    slices[i] = static_cast<Scalar>(sum);
-  }
-  BLOCKCRS_MPI(MPI_Allgather(slices, count, type, whole, count, type, comm_));
-  OnAllRanks(comm_,
-             [&] { Copy(context_, Span(whole, size), Span(total, size)); });
 }
 
 void RankSum::operator()(ValueSpan share, MutableValueSpan total) {

@@ -17,6 +17,7 @@
 #include "blockcrs/context/copy.h"
 #include "blockcrs/context/error.h"
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/step_solver.h"
 #include "blockcrs/sparse/sums.h"
 
 // A Jacobian whose row blocks are spread over MPI ranks, in rank order.
@@ -74,6 +75,14 @@ struct RankLayout {
 RankLayout MakeRankLayout(MPI_Comm comm, const Context& context,
                           const LayoutArrays& own_rows,
                           int32_t num_e_blocks = 0);
+
+// A solver for the whole Jacobian, of which each rank passes its own rows, in
+// any order. Its Update and Solve are collective. All ranks give Solve the same
+// D and options, and get the same step and result. It borrows `comm`.
+//
+// Throws if two ranks have rows of one E block, or if only some use a GPU.
+StepSolver MakeRankStepSolver(MPI_Comm comm, const RankLayout& own,
+                              int32_t num_e_blocks = 0);
 
 // Adds up the ranks' shares of Jᵀy, of squared column norms, of block diagonals
 // or of a dot product. Terms are added in double and in rank order, so every

@@ -7,7 +7,7 @@ blockcrs_test(
     env = {"OMP_NUM_THREADS": "1"},
     deps = [
         "//context",
-        "//examples/bundle_adjustment",
+        "//examples/solver:bal_model",
         "//tests/support:backends",
         "//tools/problems",
     ],

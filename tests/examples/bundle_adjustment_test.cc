@@ -13,11 +13,11 @@
 
 #include "blockcrs/context/context.h"
 #include "blockcrs/context/memory_resource.h"
-#include "blockcrs/examples/bundle_adjustment/solve.h"
+#include "blockcrs/examples/solver/bal_model.h"
 #include "blockcrs/tests/support/backends.h"
 #include "blockcrs/tools/problems/bal.h"
 
-namespace bundle_adjustment {
+namespace solver {
 namespace {
 
 using blockcrs::tools::BalProblem;
@@ -155,4 +155,4 @@ TEST_P(BundleAdjustmentTest, AllocatesNothingInAnIterationAndStopsWhenTold) {
 }
 
 }  // namespace
-}  // namespace bundle_adjustment
+}  // namespace solver

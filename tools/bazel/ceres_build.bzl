@@ -26,6 +26,13 @@ def _ceres_build_impl(ctx):
         "public": source + "/include",
     }
     libraries = [ctx.path("%s/lib/lib%s.a" % (build, n)) for n in ["ceres", "ceres_cuda_kernels"]]
+
+    # SuiteSparse and LAPACK, if it was built with them.
+    libraries += [
+        ctx.path(path)
+        for key, path in cache.items()
+        if key.startswith(("SuiteSparse_", "BLAS_", "LAPACK_")) and path.endswith(".so")
+    ]
     if cache.get("MINIGLOG") == "ON":
         directories["miniglog"] = source + "/internal/ceres/miniglog"
     else:
