@@ -102,7 +102,7 @@ inline constexpr int kLargestTrackBytes = 1000 << 10;
 // One of a band's two teams, its shared memory at most, and the pairs of values
 // that each of its threads loads at once.
 inline constexpr int kTrackThreads = 512;
-inline constexpr int kTrackTileBytes = 113 << 10;
+inline constexpr int kTrackTileBytes = 97 << 10;
 inline constexpr int kPairsInFlight = 5;
 // Likewise for entries of x, and the entries of a diagonal block that it sums.
 inline constexpr int kEntriesInFlight = 6;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "blockcrs/kernels/primitives/shared_results.cuh"
 #include "blockcrs/kernels/step/band_plan.cuh"
@@ -8,12 +9,14 @@ namespace {
 
 // Bands get equal shares, and each fills its tiles in turn. Any two neighbours
 // then overflow one tile, which bounds their number.
-Buffer<int32_t> CutTiles(const Context& context, Tracks tracks, Bands& bands) {
+Buffer<int32_t> CutTiles(const Context& context, Tracks tracks, Bands& bands,
+                         int32_t* num_tiles) {
   const int32_t count = bands.count;
   const int64_t share = CeilDiv<int64_t>(tracks.bytes, count);
   const int64_t room = bands.tile_bytes - TrackHeader::kSlackBytes;
-  const auto each = static_cast<int32_t>(2 * share / room + 3);
+  const auto each = static_cast<int32_t>(2 * share / room + 2);
   bands.tiles_each = each;
+  bands.num_tiles = num_tiles;
   Buffer<int32_t> buffer(context, int64_t{count} * each + 1);
   int32_t* first_unit = buffer.data();
   ForEach(
@@ -23,9 +26,11 @@ Buffer<int32_t> CutTiles(const Context& context, Tracks tracks, Bands& bands) {
         int32_t unit = LowerBound(before, 0, tracks.num_units, band * share);
         const int32_t end =
             LowerBound(before, unit, tracks.num_units, (band + 1) * share);
+        num_tiles[band] = 0;
         for (int32_t t = band * each; t < (band + 1) * each; ++t) {
           first_unit[t] = unit;
           if (unit == end) continue;
+          ++num_tiles[band];
           const int32_t last = unit + std::min<int64_t>(end - unit, room / 8);
           unit =
               LowerBound(before, unit + 2, last + 1, before[unit] + room + 1) -
@@ -37,10 +42,12 @@ Buffer<int32_t> CutTiles(const Context& context, Tracks tracks, Bands& bands) {
   return buffer;
 }
 
-Sorted SortCells(const Context& context, TileContents all) {
+// Returns the cells by F block.
+Buffer<int32_t> SortCells(const Context& context, TileContents all) {
   const Tracks tracks = all.tracks;
-  Buffer<int32_t> buffer(context, tracks.num_f_cells);
+  Buffer<int32_t> buffer(context, int64_t{2} * tracks.num_f_cells);
   int32_t* block = buffer.data();
+  int32_t* tile_of = block + tracks.num_f_cells;
   ForEach(
       context, "ListSliceCells", tracks.num_slices,
       [=] BLOCKCRS_HOST_DEVICE(int32_t s) {
@@ -55,63 +62,59 @@ Sorted SortCells(const Context& context, TileContents all) {
              c < tracks.f_cells_before[s + 1]; ++c, ++cell) {
           block[c] = tracks.p.col_block[cell] - tracks.e.count;
           all.slice_of[c] = s;
-          all.tile_of[c] = tile;
+          tile_of[c] = tile;
           all.first_f_pair[c] = pair;
           pair += tracks.p.CellWidth(cell);
         }
       },
       30);
-  return SortBy(context, tracks.num_f_cells, BitsFor(all.f.count),
-                [=] BLOCKCRS_HOST_DEVICE(int32_t c) { return block[c]; });
+  Sorted sorted =
+      SortBy(context, tracks.num_f_cells, BitsFor(all.f.count),
+             [=] BLOCKCRS_HOST_DEVICE(int32_t c) { return block[c]; });
+  const int32_t* blocks = sorted.keys.data<int32_t>();
+  const int32_t* order = sorted.order.data();
+  ForEach(context, "KeySliceCells", tracks.num_f_cells + 1,
+          [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
+            all.partials_before[i] = 0;
+            if (i < tracks.num_f_cells)
+              all.key[i] =
+                  int64_t{blocks[i]} * all.num_tiles + tile_of[order[i]];
+          });
+  return std::move(sorted.order);
 }
 
-// A long strip is cut at the first end of a track after each few cells.
 Clustering FindStrips(const Context& context, TileContents all,
-                      const int32_t* block, const int32_t* order) {
+                      const int32_t* order) {
   return {context, order, all.tracks.num_f_cells,
           [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
-            const auto apart = [&](int32_t j) {
-              return j < 0 || block[j] != block[i] ||
-                     all.tile_of[order[j]] != all.tile_of[order[i]];
-            };
-            const auto one_track = [&](int32_t j, int32_t k) {
-              const int32_t s = all.slice_of[order[k]];
-              return s < all.tracks.num_e_slices &&
-                     all.tracks.track_of[all.slice_of[order[j]]] ==
-                         all.tracks.track_of[s];
-            };
-            if (apart(i - 1)) return true;
-            const int32_t mark = i / kCellsPerPartial * kCellsPerPartial;
-            return !apart(mark - kCellsPerPartial) && !one_track(i - 1, i) &&
-                   (mark == i || one_track(mark - 1, i - 1));
+            if (all.key[i - 1] != all.key[i]) return true;
+            const TileContents::Pile pile = all.PileAt(i);
+            return (i - pile.begin) * pile.num_strips() %
+                       (pile.end - pile.begin) <
+                   pile.num_strips();
           }};
 }
 
 void CountPartials(const Context& context, TileContents all,
-                   const int32_t* block, int32_t tiles_each) {
+                   int32_t tiles_each) {
   const int32_t count = all.num_strips;
-  ForEach(context, "KeyStrips", count + 1, [=] BLOCKCRS_HOST_DEVICE(int32_t k) {
-    all.partials_before[k] = 0;
-    if (k == count) return;
-    all.strip_key[k] = int64_t{block[all.strips.first[k]]} * all.num_tiles +
-                       all.tile_of[all.strips.FirstCell(k)];
-  });
   ForEach(
       context, "CountBandPartials", count,
       [=] BLOCKCRS_HOST_DEVICE(int32_t k) {
-        const int64_t key = all.strip_key[k];
-        const int32_t in_tile = LowerBoundNear(all.strip_key, 0, k, key, 1);
-        all.first_in_band[k] = LowerBoundNear(all.strip_key, 0, in_tile,
-                                              key - key % tiles_each, 1);
-        RaiseTo(all.partials_before + all.first_in_band[k], k - in_tile + 1);
+        const int32_t i = all.strips.first[k];
+        const int64_t band_key = all.key[i] - all.key[i] % tiles_each;
+        all.first_in_band[k] =
+            all.strips.before[LowerBoundNear(all.key, 0, i, band_key, 1)];
+        RaiseTo(all.partials_before + all.first_in_band[k],
+                all.PileAt(i).num_strips());
       },
       40);
   ExclusiveSum(context, {all.partials_before, count + 1});
   ForEach(
       context, "FindBlockPartials", all.f.count + 1,
       [=] BLOCKCRS_HOST_DEVICE(int32_t b) {
-        all.first_partial[b] = all.partials_before[LowerBound(
-            all.strip_key, 0, count, int64_t{b} * all.num_tiles)];
+        all.first_partial[b] = all.partials_before[all.strips.before[LowerBound(
+            all.key, 0, all.tracks.num_f_cells, int64_t{b} * all.num_tiles)]];
       },
       50);
 }
@@ -141,31 +144,26 @@ BandPlan::BandPlan(const Tracks& tracks, const SquareBlocks& f_blocks,
                 tracks.bytes / rules.least_band_bytes, 1, rules.most_bands)),
             0, rules.tile_bytes, tracks.p.column_major} {
   const Context& context = f_blocks.context();
-  const Buffer<int32_t> first_unit = CutTiles(context, tracks, bands);
+  num_tiles = {context, bands.count};
+  const Buffer<int32_t> first_unit =
+      CutTiles(context, tracks, bands, num_tiles.data());
+  TileContents all = {tracks, f_blocks.squares(),
+                      bands.count * bands.tiles_each, first_unit.data()};
   const int64_t cells = tracks.num_f_cells;
-  Buffer<int32_t> of_cells(context, 3 * cells);
-  TileContents all = {tracks,
-                      f_blocks.squares(),
-                      bands.count * bands.tiles_each,
-                      first_unit.data(),
-                      of_cells.data(),
-                      of_cells.data() + cells,
-                      of_cells.data() + 2 * cells};
-  const Sorted by_block = SortCells(context, all);
-  const int32_t* block = by_block.keys.data<int32_t>();
-  const Clustering strips =
-      FindStrips(context, all, block, by_block.order.data());
-  all.strips = strips.clusters();
-  const int64_t count = all.num_strips =
-      Read(context, all.strips.before + cells);
+  Buffer<int64_t> keys(context, cells);
+  Buffer<int32_t> counts(context, 4 * cells + 1 + all.f.count + 1);
+  all.key = keys.data();
+  all.slice_of = counts.data();
+  all.first_f_pair = all.slice_of + cells;
+  all.first_in_band = all.first_f_pair + cells;
+  all.partials_before = all.first_in_band + cells;
+  all.first_partial = all.partials_before + cells + 1;
 
-  Buffer<int64_t> keys(context, count);
-  Buffer<int32_t> counts(context, 2 * count + 1 + all.f.count + 1);
-  all.strip_key = keys.data();
-  all.first_in_band = counts.data();
-  all.partials_before = all.first_in_band + count;
-  all.first_partial = all.partials_before + count + 1;
-  CountPartials(context, all, block, bands.tiles_each);
+  const Buffer<int32_t> by_block = SortCells(context, all);
+  const Clustering strips = FindStrips(context, all, by_block.data());
+  all.strips = strips.clusters();
+  all.num_strips = Read(context, all.strips.before + cells);
+  CountPartials(context, all, bands.tiles_each);
   const Buffer<int64_t> starts = vector_partials.Plan(
       context, all.f.count, GroupOf{all.f, all.first_partial, false});
   all.partials_start = starts.data();

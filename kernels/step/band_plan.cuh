@@ -6,18 +6,33 @@
 #include "blockcrs/kernels/primitives/partials.cuh"
 #include "blockcrs/kernels/products/clusters.cuh"
 #include "blockcrs/kernels/step/schur_operator.h"
-#include "blockcrs/kernels/step/track_tile.h"
+#include "blockcrs/kernels/step/track_tile.cuh"
 #include "blockcrs/kernels/step/tracks.h"
 
 namespace blockcrs::internal {
 
 // Which tracks and strips each tile has. Kernels take it by value.
 struct TileContents {
-  BLOCKCRS_HOST_DEVICE int32_t BlockOf(int32_t strip) const {
-    return static_cast<int32_t>(strip_key[strip] / num_tiles);
+  // The cells of one F block in one tile, which are cut into even strips.
+  struct Pile {
+    BLOCKCRS_HOST_DEVICE int num_strips() const {
+      return CeilDiv(end - begin, +kCellsPerPartial);
+    }
+
+    int32_t begin;
+    int32_t end;
+  };
+
+  // These take a place in the order by F block.
+  BLOCKCRS_HOST_DEVICE int32_t BlockAt(int32_t i) const {
+    return static_cast<int32_t>(key[i] / num_tiles);
   }
-  BLOCKCRS_HOST_DEVICE int32_t TileOf(int32_t strip) const {
-    return static_cast<int32_t>(strip_key[strip] % num_tiles);
+  BLOCKCRS_HOST_DEVICE int32_t TileAt(int32_t i) const {
+    return static_cast<int32_t>(key[i] % num_tiles);
+  }
+  BLOCKCRS_HOST_DEVICE Pile PileAt(int32_t i) const {
+    return {LowerBoundNear(key, 0, i, key[i], 1),
+            LowerBoundNear(key, i + 1, tracks.num_f_cells, key[i] + 1, 0)};
   }
 
   Tracks tracks;
@@ -27,14 +42,12 @@ struct TileContents {
 
   // For each F cell of a slice, in the order of the tracks.
   int32_t* slice_of;
-  int32_t* tile_of;
   int32_t* first_f_pair;
+  int64_t* key;  // Ascending: each one's F block, and then its tile.
 
-  // The strips go by F block, and then by tile. Those of one block in one band
-  // take its partial sums in turn.
+  // The strips of one block in one band take its partial sums in turn.
   Clusters strips;
   int32_t num_strips;
-  int64_t* strip_key;
   int32_t* first_in_band;
   int32_t* partials_before;  // One more. A band's are counted at its first.
   // For each F block: the partial sums before it, and where its own lie.
@@ -65,6 +78,7 @@ struct BandPlan {
            const BandRules& rules);
 
   Bands bands;
+  Buffer<int32_t> num_tiles;
   TrackTables tables;
   Partials vector_partials;
   // A group for each row of the lower triangle of each diagonal block.

@@ -12,49 +12,61 @@
 namespace blockcrs::internal {
 namespace {
 
-template <typename Team>
+template <typename Team, TrackJob kJob>
 BLOCKCRS_HOST_DEVICE void Stage(const Bands& bands, const TrackPass& pass,
                                 TilePlace place, char* memory) {
+  const double* roots = kJob >= TrackJob::kReduce ? pass.squares : nullptr;
   if (place.in_place)
-    return TrackWork<Team, true>(bands, pass, {bands.bytes + place.first_byte})
-        .Stage();
-  StageTables<Team>(bands, place, {memory});
-  TrackWork<Team, false>(bands, pass, {memory}).Stage();
+    return StageTile<Team, true>(bands, place, bands.bytes + place.first_byte,
+                                 pass.values, roots);
+  StageTile<Team, false>(bands, place, memory, pass.values, roots);
 }
 
-template <typename Team>
+// With two calls, a GPU's compiler knows each one's kind of memory.
+template <typename Team, TrackJob kJob>
 BLOCKCRS_HOST_DEVICE void Work(const Bands& bands, const TrackPass& pass,
                                TilePlace place, char* memory) {
   if (place.in_place)
-    return TrackWork<Team, true>(bands, pass, {bands.bytes + place.first_byte})
-        .Run();
-  TrackWork<Team, false>(bands, pass, {memory}).Run();
+    return TrackWork<Team>(bands, pass, bands.bytes + place.first_byte)
+        .template Run<kJob>();
+  TrackWork<Team>(bands, pass, memory).template Run<kJob>();
 }
 
 // A thread block takes a band. Its two teams take turns: while one works on a
 // tile, the other stages the next.
+template <TrackJob kJob>
 __global__ void __launch_bounds__(2 * kTrackThreads, 1)
     WorkOnBands(const __grid_constant__ Bands bands,
                 const __grid_constant__ TrackPass pass) {
   using Team = PartOfBlock<kTrackThreads>;
   extern __shared__ __align__(kLineBytes) char both[];
-  if (pass.needless != nullptr && *pass.needless) return;
-  char* memory = both + Team::number() * bands.tile_bytes;
   const TilePlace* places =
       bands.places + int64_t{blockIdx.x} * bands.tiles_each;
-  for (int turn = 0;; ++turn) {
-    const TilePlace place = places[turn];
-    if (turn % 2 != Team::number()) {
-      if (turn > 0) Work<Team>(bands, pass, places[turn - 1], memory);
-    } else if (place.table_bytes > 0) {
-      if (Team::rank() == Team::size() - 1)
-        Prefetch(bands.bytes + places[turn + 1].first_byte,
-                 places[turn + 1].table_bytes);
-      Stage<Team>(bands, pass, place, memory);
+  TilePlace place = places[0];
+  const int count = bands.num_tiles[blockIdx.x];
+  if (pass.needless != nullptr && *pass.needless) return;
+  char* memory = both + Team::number() * bands.tile_bytes;
+  for (int turn = 0; turn <= count; ++turn) {
+    if (turn % 2 == Team::number()) {
+      if (turn < count) Stage<Team, kJob>(bands, pass, place, memory);
+    } else {
+      const TilePlace next = places[turn + 1 < count ? turn + 1 : 0];
+      if (Team::rank() == Team::size() - 1 && turn + 1 < count)
+        Prefetch(bands.bytes + next.first_byte, next.table_bytes);
+      if (turn > 0) Work<Team, kJob>(bands, pass, place, memory);
+      place = next;
     }
-    if (place.table_bytes == 0) return;
     __syncthreads();
   }
+}
+
+template <TrackJob kJob>
+void LoadKernel(const Context& context) {
+  // The limit is the same for every plan on a card.
+  const DeviceGuard guard(context.device());
+  BLOCKCRS_CUDA(cudaFuncSetAttribute(
+      WorkOnBands<kJob>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+      2 * BandRules::For(context).tile_bytes));
 }
 
 // Writes base − sum if there is a base, and else sum + D²x.
@@ -85,24 +97,23 @@ class InBands final : public SchurOperator {
     squares_ = KeptDoubles(context(), e_blocks_.num_entries());
     roots_ = KeptDoubles(context(), e_blocks_.num_entries());
     if (!context().is_cuda()) return;
-    // These load the kernels too. The limit is the same for every plan.
-    const DeviceGuard guard(context().device());
-    BLOCKCRS_CUDA(cudaFuncSetAttribute(
-        WorkOnBands, cudaFuncAttributeMaxDynamicSharedMemorySize,
-        2 * BandRules::For(context()).tile_bytes));
+    LoadKernel<TrackJob::kSquares>(context());
+    LoadKernel<TrackJob::kGradient>(context());
+    LoadKernel<TrackJob::kReduce>(context());
+    LoadKernel<TrackJob::kBlocks>(context());
     plan_.vector_partials.Add(context(), StoreSum{}, /*really=*/false);
     plan_.block_partials.Add(context(), StoreSum{}, /*really=*/false);
   }
 
   void SetValues(ValueSpan values, Span<double> squared_norms) override {
     values_ = values;
-    const TrackPass pass = {TrackJob::kSquares, values, {}, {}, {}, nullptr,
-                            squares_.data()};
-    squared_norms.empty() ? Run(pass) : RunForAll(pass, squared_norms);
+    const TrackPass pass = {values, squares_.data()};
+    squared_norms.empty() ? Run<TrackJob::kSquares>(pass)
+                          : RunForAll<TrackJob::kSquares>(pass, squared_norms);
   }
 
   void Gradient(ValueSpan residuals, Span<double> gradient) override {
-    RunForAll({TrackJob::kGradient, values_, residuals}, gradient);
+    RunForAll<TrackJob::kGradient>({values_, nullptr, residuals}, gradient);
   }
 
   void Eliminate(ValueSpan d_e) override {
@@ -112,71 +123,65 @@ class InBands final : public SchurOperator {
 
   void Multiply(ValueSpan x, MutableValueSpan y, ValueSpan d_f,
                 const bool* needless) override {
-    TrackPass pass = Reduction(x, {});
+    TrackPass pass = {values_, roots_.data(), x};
     pass.needless = needless;
-    Run(pass, plan_.vector_partials, {y, {}, d_f, x});
+    Run<TrackJob::kReduce>(pass, plan_.vector_partials, {y, {}, d_f, x});
   }
 
   void DiagonalBlocks(Span<double> blocks) override {
-    Run({TrackJob::kBlocks,
-         values_,
-         {},
-         {},
-         {},
-         nullptr,
-         roots_.data(),
-         plan_.block_row_starts.data()},
-        plan_.block_partials, {blocks});
+    TrackPass pass = {values_, roots_.data()};
+    pass.block_row_starts = plan_.block_row_starts.data();
+    Run<TrackJob::kBlocks>(pass, plan_.block_partials, {blocks});
   }
 
   void ReducedRhs(ValueSpan b, MutableValueSpan reduced) override {
-    Run(Reduction({}, b), plan_.vector_partials,
-        {reduced, b.subspan(num_e_cols(), num_f_cols())});
+    Run<TrackJob::kReduce>({values_, roots_.data(), {}, b},
+                           plan_.vector_partials,
+                           {reduced, b.subspan(num_e_cols(), num_f_cols())});
   }
 
   void BackSubstitute(ValueSpan b, ValueSpan x_f,
                       MutableValueSpan x_e) override {
-    TrackPass pass = Reduction(x_f, b);
-    pass.e_out = x_e;
-    if (!x_e.empty()) Run(pass);
+    if (!x_e.empty())
+      Run<TrackJob::kReduce>({values_, roots_.data(), x_f, b, x_e});
   }
 
  private:
-  TrackPass Reduction(ValueSpan x, ValueSpan b) {
-    return {TrackJob::kReduce, values_, x, b, {}, nullptr, roots_.data()};
-  }
-
   // For a result over all of J's columns.
+  template <TrackJob kJob>
   void RunForAll(TrackPass pass, Span<double> out) {
     pass.e_out = out.subspan(0, num_e_cols());
-    Run(pass, plan_.vector_partials, {out.subspan(num_e_cols(), num_f_cols())});
+    Run<kJob>(pass, plan_.vector_partials,
+              {out.subspan(num_e_cols(), num_f_cols())});
   }
 
+  template <TrackJob kJob>
   void Run(TrackPass pass, Partials& partials, const StoreSum& store) {
     pass.partials = partials.data();
-    // With no cell in F, only the passes that write to E have work.
-    if (pass.partials != nullptr || pass.job < TrackJob::kReduce) Run(pass);
+    // With no cell in F, only the jobs that write to E have work.
+    if (pass.partials != nullptr || kJob < TrackJob::kReduce) Run<kJob>(pass);
     partials.Add(context(), store, /*really=*/true);
   }
 
+  template <TrackJob kJob>
   void Run(const TrackPass& pass) {
     const Bands& bands = plan_.bands;
     if (context().is_cuda()) {
-      return Launch(context(), "WorkOnBands", WorkOnBands, int64_t{bands.count},
-                    BlockShape(2 * kTrackThreads, 2 * bands.tile_bytes), bands,
-                    pass);
+      return Launch(
+          context(), "WorkOnBands", WorkOnBands<kJob>, int64_t{bands.count},
+          BlockShape(2 * kTrackThreads, 2 * bands.tile_bytes), bands, pass);
     }
     ParallelFor(
         context().num_threads(), bands.count, cost_,
         [&](int64_t begin, int64_t end) {
-          const std::unique_ptr<char[]> room(new char[bands.tile_bytes]);
-          char* memory = room.get();
-          for (const TilePlace place :
-               Span(bands.places + begin * bands.tiles_each,
-                    (end - begin) * bands.tiles_each)) {
-            if (place.table_bytes == 0) continue;
-            Stage<OneThread>(bands, pass, place, memory);
-            Work<OneThread>(bands, pass, place, memory);
+          const std::unique_ptr<char[]> memory(new char[bands.tile_bytes]);
+          for (int64_t band = begin; band < end; ++band) {
+            for (const TilePlace place :
+                 Span(bands.places + band * bands.tiles_each,
+                      bands.num_tiles[band])) {
+              Stage<OneThread, kJob>(bands, pass, place, memory.get());
+              Work<OneThread, kJob>(bands, pass, place, memory.get());
+            }
           }
         });
   }

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "blockcrs/kernels/primitives/async_copy.cuh"
-#include "blockcrs/kernels/step/track_tile.h"
+#include "blockcrs/kernels/step/track_tile.cuh"
 
 // Brings a tile of tracks into a team's memory. Wherever its cells lie, and
 // whatever their order and scalar type, they arrive as pairs of doubles.
@@ -32,75 +32,87 @@ BLOCKCRS_HOST_DEVICE void AskFor([[maybe_unused]] const Scalar* first,
 #endif
 }
 
-template <typename Team>
-BLOCKCRS_HOST_DEVICE void StageTables(const Bands& bands, TilePlace place,
-                                      TrackTile tile) {
-  const char* from = bands.bytes + place.first_byte;
-  StartArray(tile.memory, from, place.table_bytes, /*aligned=*/true,
-             Team::rank(), Team::size());
-  AwaitCopies<Team>();
-}
-
-template <typename Team, bool kColumnMajor, typename Scalar>
-BLOCKCRS_HOST_DEVICE void StagePairs(TrackTile tile, const Scalar* values,
-                                     int count) {
-  const Guide* guides = tile.part<Guide>(kPairGuides);
+template <typename Team, typename Scalar>
+BLOCKCRS_HOST_DEVICE void StagePairs(const TrackTile& tile,
+                                     const Scalar* values, bool column_major) {
   const SliceCell* cells = tile.part<SliceCell>(kSliceCells);
-  const int32_t* heights = tile.part<int32_t>(kCellHeights);
   ValuePair* pairs = tile.part<ValuePair>(kPairs);
-  const auto source = [&](int c, int j) {
-    return values + cells[c].position() +
-           (kColumnMajor ? int64_t{j} * heights[c] : j);
-  };
+  // Returns where the pair goes.
   const auto load = [&](int c, int j, Scalar& upper, Scalar& lower) {
-    const Scalar* value = source(c, j);
+    const SliceCell cell = cells[c];
+    const Scalar* value =
+        values + cell.position() +
+        (column_major ? int64_t{j} * tile.part<int32_t>(kCellHeights)[c] : j);
     upper = ReadOnce(value);
-    lower = cells[c].one_row()
+    lower = cell.one_row()
                 ? 0
-                : ReadOnce(value + (kColumnMajor ? 1 : cells[c].width()));
+                : ReadOnce(value + (column_major ? 1 : cell.width()));
+    return cell.first_pair() + j;
   };
   if constexpr (Team::size() == 1) {
-    const int last = tile.header().num_e_slices + tile.header().num_f_cells - 1;
-    for (int c = 0, i = 0; i < count; ++c) {
-      const SliceCell later = cells[std::min(c + kCellsAheadOfTracks, last)];
+    for (int c = 0, count = tile.header.num_cells; c < count; ++c) {
+      const SliceCell later =
+          cells[std::min(c + kCellsAheadOfTracks, count - 1)];
       AskFor(values + later.position(), 2 * later.width());
-      for (int j = 0, width = cells[c].width(); j < width; ++j, ++i) {
+      for (int j = 0, width = cells[c].width(); j < width; ++j) {
         Scalar upper, lower;
-        load(c, j, upper, lower);
-        pairs[i] = {upper, lower};
+        const int to = load(c, j, upper, lower);
+        pairs[to] = {upper, lower};
       }
     }
   } else {
+    const int count = tile.header.num_pairs;
     BLOCKCRS_KEEP_ROLLED
     for (int first = Team::rank(); first < count;
          first += kPairsInFlight * Team::size()) {
-      Scalar upper[kPairsInFlight];
-      Scalar lower[kPairsInFlight];
+      // Left unset, these would take up registers throughout the kernel.
+      Scalar upper[kPairsInFlight] = {};
+      Scalar lower[kPairsInFlight] = {};
+      int to[kPairsInFlight] = {};
       BLOCKCRS_UNROLL
       for (int k = 0; k < kPairsInFlight; ++k) {
         const int i = std::min(first + k * Team::size(), count - 1);
-        const int c = Guide::OwnerOf(guides, i);
-        load(c, i - cells[c].first_pair(), upper[k], lower[k]);
+        const auto [c, j] = Guide::Find(tile.part<Guide>(kCellGuides), i);
+        to[k] = load(c, j, upper[k], lower[k]);
       }
       BLOCKCRS_UNROLL
       for (int k = 0; k < kPairsInFlight; ++k) {
-        const int i = first + k * Team::size();
-        if (i < count) pairs[i] = {upper[k], lower[k]};
+        if (first + k * Team::size() < count)
+          pairs[to[k]] = {upper[k], lower[k]};
       }
     }
   }
 }
 
-// The first `count` pairs.
-template <typename Team>
-BLOCKCRS_HOST_DEVICE void StageValues(TrackTile tile, ValueSpan values,
-                                      bool column_major, int count) {
-  const auto stage = [&](const auto* array) {
-    column_major ? StagePairs<Team, true>(tile, array, count)
-                 : StagePairs<Team, false>(tile, array, count);
-  };
-  values.wide() ? stage(static_cast<const double*>(values.data()))
-                : stage(static_cast<const float*>(values.data()));
+// With `roots`, the tracks' come too. The team must meet before it reads any.
+template <typename Team, bool kInPlace>
+BLOCKCRS_HOST_DEVICE void StageTile(const Bands& bands, TilePlace place,
+                                    char* memory, ValueSpan values,
+                                    const double* roots) {
+  if constexpr (!kInPlace) {
+    BLOCKCRS_KEEP_ROLLED
+    for (int i = 16 * Team::rank(); i < place.table_bytes;
+         i += 16 * Team::size())
+      StartCopy<16>(memory + i, bands.bytes + place.first_byte + i);
+    AwaitCopies<Team>();
+  }
+  const TrackTile tile(memory);
+  BLOCKCRS_KEEP_ROLLED
+  for (int i = Team::rank();
+       roots != nullptr && i < tile.header.num_root_entries;
+       i += Team::size()) {
+    const double* from = roots + tile.header.first_root_entry + i;
+    double* to = tile.part<double>(kRoots) + i;
+    kInPlace ? static_cast<void>(*to = *from) : StartCopy<8>(to, from);
+  }
+  if (values.wide()) {
+    StagePairs<Team>(tile, static_cast<const double*>(values.data()),
+                     bands.column_major);
+  } else {
+    StagePairs<Team>(tile, static_cast<const float*>(values.data()),
+                     bands.column_major);
+  }
+  AwaitOwnCopies();
 }
 
 }  // namespace blockcrs::internal

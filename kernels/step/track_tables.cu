@@ -7,170 +7,183 @@ namespace blockcrs::internal {
 namespace {
 
 // Of the key that sorts the strips by tile, and by falling number of cells.
-constexpr int kSizeBits = 4;
+constexpr int kSizeBits = 3;
+static_assert(kCellsPerPartial <= 1 << kSizeBits);
 
-// Each of a tile's tables is written by `lanes` threads.
+BLOCKCRS_HOST_DEVICE uint16_t Short(int64_t number) {
+  return static_cast<uint16_t>(number);
+}
+
+// Notes that `owner` has `width` columns from `first` on. Guides start as
+// zeros.
+BLOCKCRS_HOST_DEVICE void Claim(Guide* guides, int owner, int first,
+                                int width) {
+  Guide& last = guides[(first + width - 1) / 32];
+  const int column = (first + width - 1) / 32 * 32 - first;
+  if (column >= 0) {
+    last.first_owner = Short(owner);
+    last.first_column = Short(column);
+  }
+  if (first % 32 == 0) return;
+#ifdef __CUDA_ARCH__
+  atomicOr(&guides[first / 32].starts, 1U << first % 32);
+#else
+  guides[first / 32].starts |= 1U << first % 32;
+#endif
+}
+
+// Each tile is written by `lanes` threads, which on the host is one.
 struct Writer {
   BLOCKCRS_HOST_DEVICE int32_t FirstStrip(int64_t t) const {
     return LowerBound(sorted_keys, 0, all.num_strips, t << kSizeBits);
   }
   BLOCKCRS_HOST_DEVICE int32_t StripWidth(int32_t k) const {
-    return all.tracks.p.Width(all.tracks.e.count + all.BlockOf(k));
+    return all.tracks.p.Width(all.tracks.e.count +
+                              all.BlockAt(all.strips.first[k]));
   }
 
   BLOCKCRS_HOST_DEVICE TrackHeader HeaderOf(int32_t t) const {
     const Mark begin = all.tracks.Before(all.first_unit[t]);
     const Mark end = all.tracks.Before(all.first_unit[t + 1]);
-    const int32_t e_slices = all.tracks.num_e_slices;
+    const int32_t all_e_slices = all.tracks.num_e_slices;
+    const int32_t e_slices =
+        std::min(end.slice, all_e_slices) - std::min(begin.slice, all_e_slices);
     const int32_t strip = FirstStrip(t);
     const int32_t end_strip = FirstStrip(t + 1);
     TrackHeader header = {
+        {},
+        Short(end.track - begin.track),
+        Short(end.slice - begin.slice),
+        Short(e_slices),
+        Short(end.f_cell - begin.f_cell + e_slices),
+        Short((end.e_pair - begin.e_pair) + (end.f_pair - begin.f_pair)),
+        Short(end.e_column - begin.e_column),
+        Short(end.root_entry - begin.root_entry),
+        Short(end_strip - strip),
+        Short(columns_before[end_strip] - columns_before[strip]),
         begin.root_entry,
         begin.e_column,
         begin.slice,
-        strip,
-        end.track - begin.track,
-        end.slice - begin.slice,
-        std::min(end.slice, e_slices) - std::min(begin.slice, e_slices),
-        end.f_cell - begin.f_cell,
-        end.e_pair - begin.e_pair,
-        (end.e_pair - begin.e_pair) + (end.f_pair - begin.f_pair),
-        end.e_column - begin.e_column,
-        static_cast<int32_t>(end.root_entry - begin.root_entry),
-        end_strip - strip,
-        columns_before[end_strip] - columns_before[strip]};
+        strip};
     header.PlaceParts(bands.column_major);
     return header;
   }
 
-  BLOCKCRS_HOST_DEVICE void WriteTrack(TrackTile tile, const Mark& begin,
-                                       int i) const {
-    const Mark mark = all.tracks.Before(begin.track + i);
-    tile.part<TrackEntry>(kTrackEntries)[i] = {
-        static_cast<uint16_t>(mark.slice - begin.slice),
-        static_cast<uint16_t>(mark.e_column - begin.e_column),
-        static_cast<uint16_t>(mark.root_entry - begin.root_entry),
-        static_cast<uint16_t>(
-            i < tile.header().num_tracks ? all.tracks.p.Width(mark.track) : 0)};
+  // Where an F cell's pairs lie in its tile.
+  BLOCKCRS_HOST_DEVICE int FPair(const TrackTile& tile, const Mark& begin,
+                                 int32_t c) const {
+    const int32_t end = begin.slice + tile.header.num_slices;
+    return (all.tracks.e_pairs_before[end] - begin.e_pair) +
+           (all.first_f_pair[c] - begin.f_pair);
   }
 
-  BLOCKCRS_HOST_DEVICE void WriteSlice(TrackTile tile, const Mark& begin,
+  BLOCKCRS_HOST_DEVICE void WriteTrack(const TrackTile& tile, const Mark& begin,
+                                       int i) const {
+    const Mark mark = all.tracks.Before(begin.track + i);
+    const int width =
+        i < tile.header.num_tracks ? all.tracks.p.Width(mark.track) : 0;
+    tile.part<TrackEntry>(kTrackEntries)[i] = {
+        Short(mark.slice - begin.slice), Short(mark.e_pair - begin.e_pair),
+        Short(mark.root_entry - begin.root_entry),
+        Short((mark.e_column - begin.e_column) << 3 | width)};
+  }
+
+  BLOCKCRS_HOST_DEVICE void WriteSlice(const TrackTile& tile, const Mark& begin,
                                        int i) const {
     const Tracks& tracks = all.tracks;
     const Pattern& p = tracks.p;
-    const TrackHeader& header = tile.header();
     const int32_t s = begin.slice + i;
-    const int first = tracks.f_cells_before[s] - begin.f_cell;
-    const bool in_e = i < header.num_e_slices;
+    const bool in_e = i < tile.header.num_e_slices;
+    int32_t f_cell = tracks.f_cells_before[s];
+    int index =
+        f_cell - begin.f_cell + std::min<int>(i, tile.header.num_e_slices);
     tile.part<SliceEntry>(kSliceEntries)[i] = {
-        static_cast<uint16_t>(first),
-        static_cast<uint16_t>(in_e ? tracks.track_of[s] - begin.track : 0)};
-    if (i == header.num_slices) return;
+        Short(index), Short(in_e ? tracks.track_of[s] - begin.track : 0)};
+    if (i == tile.header.num_slices) return;
 
     const Slice slice = tracks.slices[s];
     const int32_t height = p.Height(slice.row_block);
     const bool one_row = slice.first_row + 1 == height;
     const int64_t row = p.row_start[slice.row_block] + slice.first_row;
     slice_rows[s] = one_row ? ~row : row;
-    const auto put = [&](int index, int32_t cell, int pair) {
+    const int e_pair = tracks.e_pairs_before[s] - begin.e_pair;
+    int column = e_pair + (tracks.f_pairs_before[s] - begin.f_pair);
+    const auto put = [&](int32_t cell, int pair) {
       const int32_t width = p.CellWidth(cell);
       tile.part<SliceCell>(kSliceCells)[index] = {
           p.position[cell] +
               int64_t{slice.first_row} * (p.column_major ? 1 : width),
-          static_cast<uint32_t>(pair), static_cast<uint32_t>(width), one_row};
+          Short(pair), Short(width), one_row};
       if (p.column_major) tile.part<int32_t>(kCellHeights)[index] = height;
+      Claim(tile.part<Guide>(kCellGuides), index++, column, width);
+      column += width;
     };
-    int32_t cell = tracks.FirstFCell(s);
-    if (in_e) put(i, cell - 1, tracks.e_pairs_before[s] - begin.e_pair);
-    for (int c = first; cell < p.first_cell[slice.row_block + 1]; ++c, ++cell) {
-      put(header.num_e_slices + c, cell,
-          header.num_e_pairs +
-              (all.first_f_pair[begin.f_cell + c] - begin.f_pair));
-      tile.part<int32_t>(kCellColumns)[c] = static_cast<int32_t>(
-          p.first_column[cell] - p.col_start[tracks.e.count]);
+    int32_t cell = p.first_cell[slice.row_block];
+    if (in_e) put(cell++, e_pair);
+    for (; cell < p.first_cell[slice.row_block + 1]; ++cell, ++f_cell) {
+      put(cell, FPair(tile, begin, f_cell));
+      tile.part<int32_t>(kCellColumns)[f_cell - begin.f_cell] =
+          static_cast<int32_t>(p.first_column[cell] -
+                               p.col_start[tracks.e.count]);
     }
   }
 
-  BLOCKCRS_HOST_DEVICE void WriteStrip(TrackTile tile, const Mark& begin,
+  BLOCKCRS_HOST_DEVICE void WriteStrip(const TrackTile& tile, const Mark& begin,
                                        int i) const {
-    const TrackHeader& header = tile.header();
-    const int32_t place = header.first_strip + i;
+    const int32_t place = tile.header.first_strip + i;
     const int first_cell = cells_before[place] - begin.f_cell;
-    StripEntry& entry = tile.part<StripEntry>(kStripEntries)[i];
-    entry = {static_cast<uint16_t>(columns_before[place] -
-                                   columns_before[header.first_strip]),
-             static_cast<uint16_t>(first_cell), 0};
-    if (i == header.num_strips) return;
-
     const int32_t k = strip_order[place];
-    const int32_t b = all.BlockOf(k);
+    const int32_t first = all.strips.first[k];
+    const int32_t b = all.BlockAt(first);
+    const int32_t width = StripWidth(k);
     const int32_t* before = all.partials_before + all.first_in_band[k];
     const int32_t turn = k - all.first_in_band[k];
     const int32_t in_band = before[1] - before[0];
     const int32_t nth = before[0] - all.first_partial[b] + turn % in_band;
-    const auto partial = static_cast<int32_t>(all.partials_start[b] +
-                                              int64_t{nth} * StripWidth(k));
-    entry.partial = turn < in_band ? ~partial : partial;
-    strip_targets[place] = {static_cast<int32_t>(all.f.col_start[b]), nth};
+    const auto partial =
+        static_cast<int32_t>(all.partials_start[b] + int64_t{nth} * width);
+    tile.part<StripEntry>(kStripEntries)[i] = {
+        Short(first_cell), static_cast<uint8_t>(all.strips.Size(k)),
+        static_cast<uint8_t>(width), turn < in_band ? ~partial : partial};
+    Claim(tile.part<Guide>(kStripGuides), i,
+          columns_before[place] - columns_before[tile.header.first_strip],
+          width);
+    const TileContents::Pile pile = all.PileAt(first);
+    strip_targets[place] = {static_cast<int32_t>(all.f.col_start[b]), nth,
+                            Short(first_cell + (pile.begin - first)),
+                            Short(first_cell + (pile.end - first))};
     for (int j = 0; j < all.strips.Size(k); ++j) {
-      const int32_t c = all.strips.Cell(all.strips.first[k] + j);
+      const int32_t c = all.strips.Cell(first + j);
       tile.part<StripCell>(kStripCells)[first_cell + j] = {
-          static_cast<uint16_t>(header.num_e_pairs +
-                                (all.first_f_pair[c] - begin.f_pair)),
-          static_cast<uint16_t>(all.slice_of[c] - begin.slice)};
+          Short(FPair(tile, begin, c)), Short(all.slice_of[c] - begin.slice)};
     }
   }
 
-  // start(k) is the first item of each of `owners`.
-  template <typename Start>
-  BLOCKCRS_HOST_DEVICE void WriteGuides(Guide* guides, int items, int owners,
-                                        int lane, Start start) const {
-    struct Starts {
-      BLOCKCRS_HOST_DEVICE int operator[](int k) const { return of(k); }
-      Start of;
-    };
-    for (int first = 32 * lane; first < items; first += 32 * lanes) {
-      Guide guide = {FindInterval(Starts{start}, 0, owners, first), 0};
-      for (int k = guide.first + 1; k < owners && start(k) < first + 32; ++k)
-        guide.starts |= 1U << (start(k) - first);
-      guides[first / 32] = guide;
-    }
+  BLOCKCRS_HOST_DEVICE void Begin(int32_t t, int lane) const {
+    char* memory = bands.bytes + bytes_before[t];
+    const TrackHeader& header = headers[t];
+    for (int i = header.BytesBefore(kCellGuides) + 8 * lane;
+         i < header.BytesBefore(kNumTrackTables); i += 8 * lanes)
+      *reinterpret_cast<Guide*>(memory + i) = {};
+    if (lane > 0) return;
+    *reinterpret_cast<TrackHeader*>(memory) = header;
+    places[t] = {bytes_before[t], header.BytesBefore(kNumTrackTables),
+                 header.BytesBefore(kNumTrackParts) > bands.tile_bytes};
   }
-
-  // Each step reads what the one before it wrote.
-  enum Step : uint8_t { kHeader, kEntries, kGuides };
 
   BLOCKCRS_HOST_DEVICE void operator()(int64_t thread) const {
     const auto t = static_cast<int32_t>(thread / lanes);
     const auto lane = static_cast<int>(thread % lanes);
-    if (all.first_unit[t] == all.first_unit[t + 1]) {
-      if (step == kHeader) places[t] = {};
-      return;
-    }
-    const TrackTile tile = {bands.bytes + bytes_before[t]};
-    const TrackHeader& header = tile.header();
-    if (step == kHeader) {
-      *reinterpret_cast<TrackHeader*>(tile.memory) = headers[t];
-      places[t] = {bytes_before[t], header.at[kNumTrackTables],
-                   header.at[kNumTrackParts] > bands.tile_bytes};
-    } else if (step == kEntries) {
-      const Mark begin = all.tracks.Before(all.first_unit[t]);
-      for (int i = lane; i <= header.num_tracks; i += lanes)
-        WriteTrack(tile, begin, i);
-      for (int i = lane; i <= header.num_slices; i += lanes)
-        WriteSlice(tile, begin, i);
-      for (int i = lane; i <= header.num_strips; i += lanes)
-        WriteStrip(tile, begin, i);
-    } else {
-      const SliceCell* cells = tile.part<SliceCell>(kSliceCells);
-      const StripEntry* strips = tile.part<StripEntry>(kStripEntries);
-      WriteGuides(tile.part<Guide>(kPairGuides), header.num_pairs,
-                  header.num_e_slices + header.num_f_cells, lane,
-                  [=](int k) { return cells[k].first_pair(); });
-      WriteGuides(tile.part<Guide>(kColumnGuides), header.num_strip_columns,
-                  header.num_strips, lane,
-                  [=](int k) -> int { return strips[k].first_column; });
-    }
+    if (all.first_unit[t] == all.first_unit[t + 1]) return;
+    if (!begun) return Begin(t, lane);
+    const TrackTile tile(bands.bytes + bytes_before[t]);
+    const Mark begin = all.tracks.Before(all.first_unit[t]);
+    for (int i = lane; i <= tile.header.num_tracks; i += lanes)
+      WriteTrack(tile, begin, i);
+    for (int i = lane; i <= tile.header.num_slices; i += lanes)
+      WriteSlice(tile, begin, i);
+    for (int i = lane; i < tile.header.num_strips; i += lanes)
+      WriteStrip(tile, begin, i);
   }
 
   TileContents all;
@@ -188,15 +201,18 @@ struct Writer {
 
   int64_t* slice_rows;
   StripTarget* strip_targets;
-  Step step;
   int lanes;
+  bool begun;
 };
 
+// The strips of a pile have one key, and so stay neighbours.
 Sorted SortStrips(const Context& context, TileContents all) {
   return SortBy(context, all.num_strips, BitsFor(all.num_tiles) + kSizeBits,
                 [=] BLOCKCRS_HOST_DEVICE(int32_t k) {
-                  return ((all.TileOf(k) + int64_t{1}) << kSizeBits) -
-                         std::min(all.strips.Size(k), 1 << kSizeBits);
+                  const TileContents::Pile pile =
+                      all.PileAt(all.strips.first[k]);
+                  return ((all.TileAt(pile.begin) + int64_t{1}) << kSizeBits) -
+                         CeilDiv(pile.end - pile.begin, pile.num_strips());
                 });
 }
 
@@ -220,10 +236,11 @@ int64_t MeasureTiles(const Context& context, Writer w) {
         w.bytes_before[t] = 0;
         if (t == tiles || w.all.first_unit[t] == w.all.first_unit[t + 1])
           return;
-        const int32_t* at = (w.headers[t] = w.HeaderOf(t)).at;
-        w.bytes_before[t] =
-            at[at[kNumTrackParts] > w.bands.tile_bytes ? kNumTrackParts
-                                                       : kNumTrackTables];
+        const TrackHeader& header = w.headers[t] = w.HeaderOf(t);
+        const int whole = header.BytesBefore(kNumTrackParts);
+        w.bytes_before[t] = whole > w.bands.tile_bytes
+                                ? whole
+                                : header.BytesBefore(kNumTrackTables);
       },
       300);
   ExclusiveSum(context, {w.bytes_before, tiles + 1});
@@ -260,11 +277,9 @@ void TrackTables::Write(const Context& context, const TileContents& contents,
   bands.slice_rows = slice_rows_.data();
   bands.strip_targets = strip_targets_.data();
   writer.bands = bands;
-  for (const Writer::Step step :
-       {Writer::kHeader, Writer::kEntries, Writer::kGuides}) {
-    writer.step = step;
-    writer.lanes =
-        context.is_cuda() && step != Writer::kHeader ? kLoopThreads : 1;
+  writer.lanes = context.is_cuda() ? kLoopThreads : 1;
+  for (const bool begun : {false, true}) {
+    writer.begun = begun;
     ForEach(context, "WriteTrackTables", tiles * writer.lanes, writer,
             static_cast<double>(bytes_.size()) / tiles);
   }

@@ -42,65 +42,32 @@ enum class TrackJob : uint8_t {
 };
 
 struct TrackPass {
-  TrackJob job;
   ValueSpan values;
+  double* squares;         // EᵀE for kSquares, and otherwise R.
   ValueSpan x;             // If it is empty, zeros.
   ValueSpan b_e;           // Likewise.
   MutableValueSpan e_out;  // The part of the result over E's columns.
   double* partials;  // For the part over F's, or null if it is not wanted.
-  double* squares;   // EᵀE for kSquares, and otherwise R.
   const int64_t* block_row_starts;
   const bool* needless;
 };
 
-template <typename Team, bool kInPlace>
+template <typename Team>
 class TrackWork {
  public:
   BLOCKCRS_HOST_DEVICE TrackWork(const Bands& bands, const TrackPass& pass,
-                                 TrackTile tile)
-      : bands_(bands), pass_(pass), tile_(tile), header_(tile.header()) {}
+                                 char* memory)
+      : bands_(bands), pass_(pass), tile_(memory) {}
 
-  // After the tables. The team must meet before it runs.
-  BLOCKCRS_HOST_DEVICE void Stage() const {
-    if (pass_.job >= TrackJob::kReduce) {
-      double* roots = tile_.part<double>(kRoots);
-      ForEach(header_.num_root_entries, [&](int i) {
-        const double* from = pass_.squares + header_.first_root_entry + i;
-        kInPlace ? static_cast<void>(roots[i] = *from)
-                 : StartCopy<8>(roots + i, from);
-      });
-    }
-    const bool only_e =
-        pass_.job == TrackJob::kSquares && pass_.partials == nullptr;
-    StageValues<Team>(tile_, pass_.values, bands_.column_major,
-                      only_e ? header_.num_e_pairs : header_.num_pairs);
-    AwaitOwnCopies();
-  }
-
+  template <TrackJob kJob>
   BLOCKCRS_HOST_DEVICE void Run() const {
-    if (pass_.job == TrackJob::kSquares) return Square();
-    if (pass_.job == TrackJob::kBlocks) return SumBlocks();
-    const bool gradient = pass_.job == TrackJob::kGradient;
-    if (gradient) {
-      ReadSlices();
-    } else if (pass_.x.wide()) {
-      SumSlices(static_cast<const double*>(pass_.x.data()));
+    if constexpr (kJob == TrackJob::kSquares) {
+      Square();
+    } else if constexpr (kJob == TrackJob::kBlocks) {
+      SumBlocks();
     } else {
-      SumSlices(static_cast<const float*>(pass_.x.data()));
+      Multiply<kJob == TrackJob::kGradient>();
     }
-    Team::Sync();
-    if (header_.num_tracks > 0) {
-      SumTracks(gradient);
-      if (!gradient) {
-        Team::Sync();
-        if (pass_.partials == nullptr) return WriteU();
-        AddEU();
-        Team::Sync();
-      }
-    }
-    if (pass_.partials == nullptr) return;
-    const ValuePair* y = slice_vector();
-    SumStrips([=](StripCell cell, ValuePair) { return y[cell.slice]; });
   }
 
  private:
@@ -136,57 +103,82 @@ class TrackWork {
 #endif
   }
 
-  // Calls f(track, its end, one of its columns, its first slice's pairs).
+  // Calls f(track, its end, one of its columns).
   template <typename F>
   BLOCKCRS_HOST_DEVICE void ForEachEColumn(F f) const {
     const TrackEntry* tracks = tile_.part<TrackEntry>(kTrackEntries);
-    ForEach(header_.num_tracks * kWidestTrack, [&](uint32_t i) {
-      const TrackEntry track = tracks[i / kWidestTrack];
+    ForEach(header().num_tracks * kWidestTrack, [&](uint32_t i) {
+      const TrackEntry track = Whole(tracks[i / kWidestTrack]);
       const int end = tracks[i / kWidestTrack + 1].first_slice;
       const int k = i % kWidestTrack;
-      if (k < track.width)
-        f(track, end, k,
-          track.first_slice < end ? EPairs(track.first_slice) : nullptr);
+      if (k < track.width()) f(track, end, k);
     });
   }
 
-  // Calls f(strip's number, strip, the next one, a column within it).
+  // Calls f(strip's number, strip, a column within it).
   template <typename F>
   BLOCKCRS_HOST_DEVICE void ForEachStripColumn(F f) const {
     const StripEntry* strips = tile_.part<StripEntry>(kStripEntries);
-    const Guide* guides = tile_.part<Guide>(kColumnGuides);
-    int s = 0;
-    ForEach(header_.num_strip_columns, [&](int column) {
-      s = Team::size() > 1 ? Guide::OwnerOf(guides, column)
-                           : s + (column == strips[s + 1].first_column);
-      const StripEntry strip = strips[s];
-      f(s, strip, strips[s + 1], column - strip.first_column);
-    });
+    if constexpr (Team::size() == 1) {
+      for (int s = 0; s < header().num_strips; ++s) {
+        const StripEntry strip = strips[s];
+        for (int j = 0; j < strip.width; ++j) f(s, strip, j);
+      }
+    } else {
+      ForEach(header().num_strip_columns, [&](int column) {
+        const auto [s, j] =
+            Guide::Find(tile_.part<Guide>(kStripGuides), column);
+        f(s, Whole(strips[s]), j);
+      });
+    }
+  }
+
+  template <bool kGradient>
+  BLOCKCRS_HOST_DEVICE void Multiply() const {
+    if constexpr (kGradient) {
+      ReadSlices();
+    } else if (pass_.x.wide()) {
+      SumSlices(static_cast<const double*>(pass_.x.data()));
+    } else {
+      SumSlices(static_cast<const float*>(pass_.x.data()));
+    }
+    Team::Sync();
+    SumTracks(kGradient);
+    if (!kGradient && header().num_tracks > 0) {
+      Team::Sync();
+      if (pass_.partials == nullptr) return WriteU();
+      AddEU();
+      Team::Sync();
+    }
+    if (pass_.partials == nullptr) return;
+    const ValuePair* y = slice_vector();
+    SumStrips([=](StripCell cell, ValuePair) { return y[cell.slice]; });
   }
 
   // v = RᵀR v.
   BLOCKCRS_HOST_DEVICE void Solve(TrackEntry track, EColumn& v) const {
     const double* root = tile_.part<double>(kRoots) + track.first_root_entry;
     EColumn u = {};
-    UpTo(track.width, [&](int i) {
-      EColumn row;
+    UpTo(track.width(), [&](int i) {
+      EColumn row = {};
       double sum = 0;
-      UpTo(i + 1,
-           [&](int j) { sum += (row[j] = root[i * track.width + j]) * v[j]; });
+      UpTo(i + 1, [&](int j) {
+        sum += (row[j] = root[i * track.width() + j]) * v[j];
+      });
       UpTo(i + 1, [&](int j) { u[j] += row[j] * sum; });
     });
     UpTo(kWidestTrack, [&](int k) { v[k] = u[k]; });
   }
 
   BLOCKCRS_HOST_DEVICE void FindU(TrackEntry track, EColumn& u) const {
-    const double* sums = tile_.part<double>(kEVector) + track.first_column;
-    UpTo(track.width, [&](int k) { u[k] = sums[k]; });
+    const double* sums = tile_.part<double>(kEVector) + track.first_column();
+    UpTo(track.width(), [&](int k) { u[k] = sums[k]; });
     Solve(track, u);
   }
 
   BLOCKCRS_HOST_DEVICE void ReadSlices() const {
-    ForEach(header_.num_slices, [&](int s) {
-      const int64_t row = bands_.slice_rows[header_.first_slice + s];
+    ForEach(header().num_slices, [&](int s) {
+      const int64_t row = bands_.slice_rows[header().first_slice + s];
       slice_vector()[s] = {pass_.x[row < 0 ? ~row : row],
                            row < 0 ? 0 : pass_.x[row + 1]};
     });
@@ -197,21 +189,19 @@ class TrackWork {
   BLOCKCRS_HOST_DEVICE void SumSlices(const Scalar* x) const {
     constexpr int kLoads = Team::size() > 1 ? kEntriesInFlight : 1;
     const SliceEntry* slices = tile_.part<SliceEntry>(kSliceEntries);
-    const SliceCell* cells =
-        tile_.part<SliceCell>(kSliceCells) + header_.num_e_slices;
-    const int32_t* columns = tile_.part<int32_t>(kCellColumns);
-    ForEach(header_.num_slices, [&](int s) {
+    ForEach(header().num_slices, [&](int s) {
+      const int e_cells = std::min<int>(s + 1, header().num_e_slices);
+      const int end = pass_.x.empty() ? 0 : slices[s + 1].first_cell;
       ValuePair sum = {};
-      const int end = pass_.x.empty() ? 0 : slices[s + 1].first_f_cell;
       BLOCKCRS_KEEP_ROLLED
-      for (int c = slices[s].first_f_cell; c < end; ++c) {
-        const SliceCell cell = cells[c];
+      for (int c = slices[s].first_cell + (s < e_cells); c < end; ++c) {
+        const SliceCell cell = tile_.part<SliceCell>(kSliceCells)[c];
         const ValuePair* next = pairs() + cell.first_pair();
-        const Scalar* in = x + columns[c];
+        const Scalar* in = x + tile_.part<int32_t>(kCellColumns)[c - e_cells];
         BLOCKCRS_KEEP_ROLLED
         for (int left = cell.width(); left > 0;
              left -= kLoads, next += kLoads, in += kLoads) {
-          Scalar loaded[kLoads];
+          Scalar loaded[kLoads] = {};
           UpTo<kLoads>(left, [&](int j) { loaded[j] = in[j]; });
           UpTo<kLoads>(left, [&](int j) { AddTo(sum, next[j], loaded[j]); });
         }
@@ -223,39 +213,41 @@ class TrackWork {
   // Eᵀy as the result, or else b_E − Eᵀy for the next step.
   BLOCKCRS_HOST_DEVICE void SumTracks(bool as_result) const {
     const ValuePair* y = slice_vector();
-    ForEachEColumn([&](TrackEntry track, int end, int k, const ValuePair* e) {
-      const int64_t col = header_.first_e_column + track.first_column + k;
+    ForEachEColumn([&](TrackEntry track, int end, int k) {
+      const ValuePair* e = EPairs(track, track.first_slice);
+      const int64_t col = header().first_e_column + track.first_column() + k;
       const double b = pass_.b_e.empty() ? 0 : pass_.b_e[col];
       ValuePair halves = {};
       BLOCKCRS_UNROLL_BY(4)
-      for (int s = track.first_slice; s < end; ++s, e += track.width)
+      for (int s = track.first_slice; s < end; ++s, e += track.width())
         AddTo(halves, e[k], y[s]);
       const double sum = halves.upper + halves.lower;
       if (as_result) return pass_.e_out.Set(col, sum);
-      tile_.part<double>(kEVector)[track.first_column + k] = b - sum;
+      tile_.part<double>(kEVector)[track.first_column() + k] = b - sum;
     });
   }
 
   BLOCKCRS_HOST_DEVICE void WriteU() const {
-    ForEach(header_.num_tracks, [&](int t) {
+    ForEach(header().num_tracks, [&](int t) {
       const TrackEntry track = tile_.part<TrackEntry>(kTrackEntries)[t];
       EColumn u = {};
       FindU(track, u);
-      UpTo(track.width, [&](int k) {
-        pass_.e_out.Set(header_.first_e_column + track.first_column + k, u[k]);
+      UpTo(track.width(), [&](int k) {
+        pass_.e_out.Set(header().first_e_column + track.first_column() + k,
+                        u[k]);
       });
     });
   }
 
   // Each slice finds its track's u again, which is quicker than a barrier.
   BLOCKCRS_HOST_DEVICE void AddEU() const {
-    ForEach(header_.num_e_slices, [&](int s) {
-      const TrackEntry track = TrackOf(s);
-      const ValuePair* e = EPairs(s);
+    ForEach(header().num_e_slices, [&](int s) {
+      const TrackEntry track = Whole(TrackOf(s));
+      const ValuePair* e = EPairs(track, s);
       EColumn u = {};
       FindU(track, u);
       ValuePair y = slice_vector()[s];
-      UpTo(track.width, [&](int k) { AddTo(y, e[k], u[k]); });
+      UpTo(track.width(), [&](int k) { AddTo(y, e[k], u[k]); });
       slice_vector()[s] = y;
     });
   }
@@ -264,12 +256,12 @@ class TrackWork {
   template <typename Y>
   BLOCKCRS_HOST_DEVICE void SumStrips(Y y) const {
     const StripCell* cells = tile_.part<StripCell>(kStripCells);
-    ForEachStripColumn([&](int, StripEntry strip, StripEntry next, int j) {
+    ForEachStripColumn([&](int, StripEntry strip, int j) {
       const ValuePair* column = pairs() + j;
       ValuePair sum = {};
       BLOCKCRS_UNROLL_BY(2)
-      for (int c = strip.first_cell; c < next.first_cell; ++c) {
-        const StripCell cell = cells[c];
+      for (int c = 0; c < strip.num_cells; ++c) {
+        const StripCell cell = cells[strip.first_cell + c];
         const ValuePair f = column[cell.first_pair];
         AddTo(sum, f, y(cell, f));
       }
@@ -280,17 +272,18 @@ class TrackWork {
   }
 
   BLOCKCRS_HOST_DEVICE void Square() const {
-    ForEachEColumn([&](TrackEntry track, int end, int k, const ValuePair* e) {
+    ForEachEColumn([&](TrackEntry track, int end, int k) {
+      const ValuePair* e = EPairs(track, track.first_slice);
       EColumn sums = {};
       BLOCKCRS_KEEP_ROLLED
-      for (int s = track.first_slice; s < end; ++s, e += track.width)
-        UpTo(track.width, [&](int i) { sums[i] += Dot(e[i], e[k]); });
+      for (int s = track.first_slice; s < end; ++s, e += track.width())
+        UpTo(track.width(), [&](int i) { sums[i] += Dot(e[i], e[k]); });
       double* out =
-          pass_.squares + header_.first_root_entry + track.first_root_entry;
-      UpTo(track.width, [&](int i) {
-        out[i * track.width + k] = sums[i];
+          pass_.squares + header().first_root_entry + track.first_root_entry;
+      UpTo(track.width(), [&](int i) {
+        out[i * track.width() + k] = sums[i];
         if (i == k && !pass_.e_out.empty())
-          pass_.e_out.Set(header_.first_e_column + track.first_column + k,
+          pass_.e_out.Set(header().first_e_column + track.first_column() + k,
                           sums[i]);
       });
     });
@@ -301,18 +294,17 @@ class TrackWork {
   // Column j of a strip's block is the product for that column of the identity.
   // A thread takes its entries from the diagonal down, a few at a time.
   BLOCKCRS_HOST_DEVICE void SumBlocks() const {
-    ForEachStripColumn([&](int s, StripEntry strip, StripEntry next, int j) {
-      const StripTarget target = bands_.strip_targets[header_.first_strip + s];
-      const int width = next.first_column - strip.first_column;
+    ForEachStripColumn([&](int s, StripEntry strip, int j) {
+      const StripTarget target = bands_.strip_targets[header().first_strip + s];
+      const int width = strip.width;
       BLOCKCRS_KEEP_ROLLED
       for (int top = j; top < width; top += kBlockEntriesAtOnce) {
         double sums[kBlockEntriesAtOnce] = {};
-        ForEachReducedPair(strip.first_cell, next.first_cell, j,
-                           [&](const ValuePair* f, ValuePair y) {
-                             UpTo<kBlockEntriesAtOnce>(width - top, [&](int i) {
-                               sums[i] += Dot(f[top + i], y);
-                             });
-                           });
+        ForEachReducedPair(
+            strip, target, j, [&](const ValuePair* f, ValuePair y) {
+              UpTo<kBlockEntriesAtOnce>(
+                  width - top, [&](int i) { sums[i] += Dot(f[top + i], y); });
+            });
         const int64_t* starts =
             pass_.block_row_starts + target.first_column + top;
         UpTo<kBlockEntriesAtOnce>(width - top, [&](int i) {
@@ -324,48 +316,60 @@ class TrackWork {
     });
   }
 
-  // Calls f(a cell's pairs, its pair of F x + E u) for some cells of a strip,
-  // where x is 1 at column j and 0 elsewhere.
+  // Calls f(a cell's pairs, its pair of F x + E u) for each cell of a strip,
+  // where x is 1 at column j and 0 elsewhere. A track's u comes from all its
+  // cells in the F block, in whichever strips they are.
   template <typename F>
-  BLOCKCRS_HOST_DEVICE void ForEachReducedPair(int c, int end, int j,
+  BLOCKCRS_HOST_DEVICE void ForEachReducedPair(StripEntry strip,
+                                               StripTarget target, int j,
                                                F f) const {
     const StripCell* cells = tile_.part<StripCell>(kStripCells);
-    while (c < end) {
-      TrackEntry track = {};
-      EColumn u = {};
-      int track_end = c + 1;
-      if (cells[c].slice < header_.num_e_slices) {
-        const TrackEntry* entry = &TrackOf(cells[c].slice);
+    TrackEntry track = {};
+    int end_slice = 0;
+    EColumn u = {};
+    BLOCKCRS_KEEP_ROLLED
+    for (int c = strip.first_cell; c < strip.first_cell + strip.num_cells;
+         ++c) {
+      const StripCell cell = cells[c];
+      const bool in_e = cell.slice < header().num_e_slices;
+      if (in_e && cell.slice >= end_slice) {
+        const TrackEntry* entry = &TrackOf(cell.slice);
         track = entry[0];
+        end_slice = entry[1].first_slice;
+        int other = c;
+        while (other > target.first_cell &&
+               cells[other - 1].slice >= track.first_slice)
+          --other;
+        UpTo(kWidestTrack, [&](int k) { u[k] = 0; });
         BLOCKCRS_KEEP_ROLLED
-        for (track_end = c;
-             track_end < end && cells[track_end].slice < entry[1].first_slice;
-             ++track_end) {
-          const ValuePair* e = EPairs(cells[track_end].slice);
-          const ValuePair y = pairs()[cells[track_end].first_pair + j];
-          UpTo(track.width, [&](int k) { u[k] -= Dot(e[k], y); });
+        for (; other < target.end_cell && cells[other].slice < end_slice;
+             ++other) {
+          const ValuePair* e = EPairs(track, cells[other].slice);
+          const ValuePair y = pairs()[cells[other].first_pair + j];
+          UpTo(track.width(), [&](int k) { u[k] -= Dot(e[k], y); });
         }
         Solve(track, u);
       }
-      BLOCKCRS_KEEP_ROLLED
-      for (; c < track_end; ++c) {
-        const ValuePair* cell = pairs() + cells[c].first_pair;
-        const ValuePair* e = track.width > 0 ? EPairs(cells[c].slice) : nullptr;
-        ValuePair y = cell[j];
-        UpTo(track.width, [&](int k) { AddTo(y, e[k], u[k]); });
-        f(cell, y);
-      }
+      ValuePair y = pairs()[cell.first_pair + j];
+      UpTo(in_e ? track.width() : 0,
+           [&](int k) { AddTo(y, EPairs(track, cell.slice)[k], u[k]); });
+      f(pairs() + cell.first_pair, y);
     }
   }
 
+  BLOCKCRS_HOST_DEVICE const TrackHeader& header() const {
+    return tile_.header;
+  }
   BLOCKCRS_HOST_DEVICE const ValuePair* pairs() const {
     return tile_.part<ValuePair>(kPairs);
   }
   BLOCKCRS_HOST_DEVICE ValuePair* slice_vector() const {
     return tile_.part<ValuePair>(kSliceVector);
   }
-  BLOCKCRS_HOST_DEVICE const ValuePair* EPairs(int slice) const {
-    return pairs() + tile_.part<SliceCell>(kSliceCells)[slice].first_pair();
+  BLOCKCRS_HOST_DEVICE const ValuePair* EPairs(TrackEntry track,
+                                               int slice) const {
+    return pairs() + track.first_pair +
+           (slice - track.first_slice) * track.width();
   }
   BLOCKCRS_HOST_DEVICE const TrackEntry& TrackOf(int slice) const {
     return tile_.part<TrackEntry>(
@@ -375,7 +379,6 @@ class TrackWork {
   const Bands& bands_;
   const TrackPass& pass_;
   TrackTile tile_;
-  const TrackHeader& header_;
 };
 
 }  // namespace blockcrs::internal

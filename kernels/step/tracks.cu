@@ -2,7 +2,7 @@
 
 #include "blockcrs/kernels/primitives/scan_and_sort.cuh"
 #include "blockcrs/kernels/primitives/shared_results.cuh"
-#include "blockcrs/kernels/step/track_tile.h"
+#include "blockcrs/kernels/step/track_tile.cuh"
 #include "blockcrs/kernels/step/tracks.h"
 
 namespace blockcrs::internal {
