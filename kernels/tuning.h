@@ -107,6 +107,8 @@ inline constexpr int kPairsInFlight = 5;
 // Likewise for entries of x, and the entries of a diagonal block that it sums.
 inline constexpr int kEntriesInFlight = 6;
 inline constexpr int kBlockEntriesAtOnce = 9;
+// How many times as long a track takes if it is too large for that memory.
+inline constexpr int kInPlaceCost = 3;
 // A host thread asks for the values of the cell that is this many ahead.
 inline constexpr int kCellsAheadOfTracks = 24;
 // A band takes no less. A GPU has one for each multiprocessor.

@@ -31,7 +31,7 @@ Buffer<int32_t> CutTiles(const Context& context, Tracks tracks, Bands& bands,
           first_unit[t] = unit;
           if (unit == end) continue;
           ++num_tiles[band];
-          const int32_t last = unit + std::min<int64_t>(end - unit, room / 8);
+          const int32_t last = unit + std::min<int64_t>(end - unit, room / 20);
           unit =
               LowerBound(before, unit + 2, last + 1, before[unit] + room + 1) -
               1;

@@ -40,23 +40,26 @@ __global__ void __launch_bounds__(2 * kTrackThreads, 1)
                 const __grid_constant__ TrackPass pass) {
   using Team = PartOfBlock<kTrackThreads>;
   extern __shared__ __align__(kLineBytes) char both[];
-  const TilePlace* places =
-      bands.places + int64_t{blockIdx.x} * bands.tiles_each;
-  TilePlace place = places[0];
+  __shared__ TilePlace places[4];  // Of the tiles from turn - 1 to turn + 1.
   const int count = bands.num_tiles[blockIdx.x];
+  const auto look_up = [&](int t) {
+    const TilePlace place = places[t % 4] =
+        bands.places[blockIdx.x * bands.tiles_each + t];
+    if (t < count) Prefetch(bands.bytes + place.first_byte, place.table_bytes);
+  };
+  if (threadIdx.x == 0) look_up(0);
   if (pass.needless != nullptr && *pass.needless) return;
   char* memory = both + Team::number() * bands.tile_bytes;
   for (int turn = 0; turn <= count; ++turn) {
-    if (turn % 2 == Team::number()) {
-      if (turn < count) Stage<Team, kJob>(bands, pass, place, memory);
-    } else {
-      const TilePlace next = places[turn + 1 < count ? turn + 1 : 0];
-      if (Team::rank() == Team::size() - 1 && turn + 1 < count)
-        Prefetch(bands.bytes + next.first_byte, next.table_bytes);
-      if (turn > 0) Work<Team, kJob>(bands, pass, place, memory);
-      place = next;
-    }
     __syncthreads();
+    if (turn % 2 == Team::number()) {
+      if (turn < count)
+        Stage<Team, kJob>(bands, pass, places[turn % 4], memory);
+      continue;
+    }
+    // The last warp seldom has slices.
+    if (Team::rank() == Team::size() - 1 && turn + 1 < count) look_up(turn + 1);
+    if (turn > 0) Work<Team, kJob>(bands, pass, places[(turn - 1) % 4], memory);
   }
 }
 
@@ -202,7 +205,8 @@ std::unique_ptr<SchurOperator> SchurInBands(const Layout& layout,
                                             const BandRules& rules) {
   if (rules.most_bands == 0) return nullptr;
   SquareBlocks e_blocks(layout, 0, num_e_blocks);
-  std::optional<TrackOrder> order = TrackOrder::Of(layout, e_blocks.squares());
+  std::optional<TrackOrder> order =
+      TrackOrder::Of(layout, e_blocks.squares(), rules.tile_bytes);
   if (!order) return nullptr;
   return std::make_unique<InBands>(layout, num_e_blocks, std::move(e_blocks),
                                    std::move(order), rules);

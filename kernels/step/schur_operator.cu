@@ -8,10 +8,9 @@ namespace blockcrs::internal {
 BandRules BandRules::For(const Context& context) {
   if (!context.is_cuda()) return {kHostTileBytes, kHostBands, kHostTileBytes};
   const cudaDeviceProp& card = DeviceProperties(context.device());
-  return {
-      std::min<int>(card.sharedMemPerBlockOptin / 2 / kLineBytes * kLineBytes,
-                    kTrackTileBytes),
-      card.multiProcessorCount, kSmallBandBytes};
+  return {std::min<int>(card.sharedMemPerBlockOptin / 2 - kLineBytes,
+                        kTrackTileBytes),
+          card.multiProcessorCount, kSmallBandBytes};
 }
 
 std::unique_ptr<SchurOperator> SchurOperator::For(const Layout& layout,

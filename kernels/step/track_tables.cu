@@ -57,7 +57,6 @@ struct Writer {
         Short(e_slices),
         Short(end.f_cell - begin.f_cell + e_slices),
         Short((end.e_pair - begin.e_pair) + (end.f_pair - begin.f_pair)),
-        Short(end.e_column - begin.e_column),
         Short(end.root_entry - begin.root_entry),
         Short(end_strip - strip),
         Short(columns_before[end_strip] - columns_before[strip]),
@@ -80,10 +79,10 @@ struct Writer {
   BLOCKCRS_HOST_DEVICE void WriteTrack(const TrackTile& tile, const Mark& begin,
                                        int i) const {
     const Mark mark = all.tracks.Before(begin.track + i);
-    const int width =
-        i < tile.header.num_tracks ? all.tracks.p.Width(mark.track) : 0;
+    const int width = all.tracks.p.Width(mark.track);
     tile.part<TrackEntry>(kTrackEntries)[i] = {
-        Short(mark.slice - begin.slice), Short(mark.e_pair - begin.e_pair),
+        Short(mark.slice - begin.slice),
+        Short(all.tracks.first_slice[mark.track + 1] - begin.slice),
         Short(mark.root_entry - begin.root_entry),
         Short((mark.e_column - begin.e_column) << 3 | width)};
   }
@@ -98,7 +97,8 @@ struct Writer {
     int index =
         f_cell - begin.f_cell + std::min<int>(i, tile.header.num_e_slices);
     tile.part<SliceEntry>(kSliceEntries)[i] = {
-        Short(index), Short(in_e ? tracks.track_of[s] - begin.track : 0)};
+        Short(index), Short(in_e ? tracks.track_of[s] - begin.track
+                                 : tile.header.num_tracks)};
     if (i == tile.header.num_slices) return;
 
     const Slice slice = tracks.slices[s];
@@ -178,7 +178,7 @@ struct Writer {
     if (!begun) return Begin(t, lane);
     const TrackTile tile(bands.bytes + bytes_before[t]);
     const Mark begin = all.tracks.Before(all.first_unit[t]);
-    for (int i = lane; i <= tile.header.num_tracks; i += lanes)
+    for (int i = lane; i < tile.header.num_tracks; i += lanes)
       WriteTrack(tile, begin, i);
     for (int i = lane; i <= tile.header.num_slices; i += lanes)
       WriteSlice(tile, begin, i);

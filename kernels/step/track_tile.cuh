@@ -39,6 +39,14 @@ struct alignas(16) ValuePair {
   double lower;
 };
 
+// A number for each column of an E block.
+struct alignas(16) EColumn {
+  BLOCKCRS_HOST_DEVICE double& operator[](int k) { return entries[k]; }
+
+  double entries[kWidestTrack];
+};
+static_assert(sizeof(EColumn) == 32);
+
 struct alignas(8) TrackEntry {
   BLOCKCRS_HOST_DEVICE int first_column() const {
     return column_and_width >> 3;
@@ -46,14 +54,14 @@ struct alignas(8) TrackEntry {
   BLOCKCRS_HOST_DEVICE int width() const { return column_and_width & 7; }
 
   uint16_t first_slice;
-  uint16_t first_pair;
+  uint16_t end_slice;
   uint16_t first_root_entry;
   uint16_t column_and_width;
 };
 
 struct alignas(4) SliceEntry {
   uint16_t first_cell;
-  uint16_t track;
+  uint16_t track;  // Or the number of tracks, for none.
 };
 
 // Packed by hand, since nvcc reads bit-fields a byte at a time.
@@ -117,8 +125,8 @@ struct alignas(8) Guide {
 
 // What follows the header, in this order. The tables come from the plan.
 enum TrackPart : uint8_t {
-  kTrackEntries,  // These two have one more entry.
-  kSliceEntries,
+  kTrackEntries,
+  kSliceEntries,  // And one more.
   kSliceCells,
   kCellHeights,   // Of their row blocks, if cells are column-major.
   kCellColumns,   // Each F cell's first, in F.
@@ -129,7 +137,7 @@ enum TrackPart : uint8_t {
   kNumTrackTables,
   kPairs = kNumTrackTables,
   kSliceVector,  // A pair for each slice.
-  kEVector,      // A number for each of the tracks' columns.
+  kTrackShares,  // An EColumn for each track in each warp of slices.
   kRoots,
   kNumTrackParts
 };
@@ -140,7 +148,7 @@ struct alignas(16) TrackHeader {
 
   BLOCKCRS_HOST_DEVICE void PlaceParts(bool column_major) {
     const int f_cells = num_cells - num_e_slices;
-    const int bytes[kNumTrackParts] = {8 * (num_tracks + 1),
+    const int bytes[kNumTrackParts] = {8 * num_tracks,
                                        4 * (num_slices + 1),
                                        8 * num_cells,
                                        column_major ? 4 * num_cells : 0,
@@ -151,7 +159,7 @@ struct alignas(16) TrackHeader {
                                        8 * CeilDiv<int>(num_strip_columns, 32),
                                        16 * num_pairs,
                                        16 * num_slices,
-                                       8 * num_e_columns,
+                                       32 * (num_tracks + num_e_slices / 32),
                                        8 * num_root_entries};
     start[0] = sizeof(TrackHeader) / 16;
     for (int k = 0; k < kNumTrackParts; ++k)
@@ -167,7 +175,6 @@ struct alignas(16) TrackHeader {
   uint16_t num_e_slices;
   uint16_t num_cells;
   uint16_t num_pairs;
-  uint16_t num_e_columns;
   uint16_t num_root_entries;
   uint16_t num_strips;
   uint16_t num_strip_columns;

@@ -71,7 +71,8 @@ class TrackWork {
   }
 
  private:
-  using EColumn = double[kWidestTrack];
+  // So many slices add up their shares of Eᵀy together: a warp, or all.
+  static constexpr int kTogetherBits = Team::size() > 1 ? 5 : 16;
 
   template <typename F>
   BLOCKCRS_HOST_DEVICE static void ForEach(int count, F f) {
@@ -103,18 +104,6 @@ class TrackWork {
 #endif
   }
 
-  // Calls f(track, its end, one of its columns).
-  template <typename F>
-  BLOCKCRS_HOST_DEVICE void ForEachEColumn(F f) const {
-    const TrackEntry* tracks = tile_.part<TrackEntry>(kTrackEntries);
-    ForEach(header().num_tracks * kWidestTrack, [&](uint32_t i) {
-      const TrackEntry track = Whole(tracks[i / kWidestTrack]);
-      const int end = tracks[i / kWidestTrack + 1].first_slice;
-      const int k = i % kWidestTrack;
-      if (k < track.width()) f(track, end, k);
-    });
-  }
-
   // Calls f(strip's number, strip, a column within it).
   template <typename F>
   BLOCKCRS_HOST_DEVICE void ForEachStripColumn(F f) const {
@@ -136,17 +125,20 @@ class TrackWork {
   template <bool kGradient>
   BLOCKCRS_HOST_DEVICE void Multiply() const {
     if constexpr (kGradient) {
-      ReadSlices();
+      SetSlices([&](int s) { return Residuals(s); });
     } else if (pass_.x.wide()) {
-      SumSlices(static_cast<const double*>(pass_.x.data()));
+      SetSlices([&](int s) {
+        return TimesF(s, static_cast<const double*>(pass_.x.data()));
+      });
     } else {
-      SumSlices(static_cast<const float*>(pass_.x.data()));
+      SetSlices([&](int s) {
+        return TimesF(s, static_cast<const float*>(pass_.x.data()));
+      });
     }
     Team::Sync();
-    SumTracks(kGradient);
-    if (!kGradient && header().num_tracks > 0) {
-      Team::Sync();
-      if (pass_.partials == nullptr) return WriteU();
+    if (kGradient || pass_.partials == nullptr) {
+      WriteE(/*solve=*/!kGradient);
+    } else if (header().num_e_slices > 0) {
       AddEU();
       Team::Sync();
     }
@@ -167,85 +159,124 @@ class TrackWork {
       });
       UpTo(i + 1, [&](int j) { u[j] += row[j] * sum; });
     });
-    UpTo(kWidestTrack, [&](int k) { v[k] = u[k]; });
+    v = u;
   }
 
-  BLOCKCRS_HOST_DEVICE void FindU(TrackEntry track, EColumn& u) const {
-    const double* sums = tile_.part<double>(kEVector) + track.first_column();
-    UpTo(track.width(), [&](int k) { u[k] = sums[k]; });
-    Solve(track, u);
+  BLOCKCRS_HOST_DEVICE ValuePair Residuals(int s) const {
+    const int64_t row = bands_.slice_rows[header().first_slice + s];
+    return {pass_.x[row < 0 ? ~row : row], row < 0 ? 0 : pass_.x[row + 1]};
   }
 
-  BLOCKCRS_HOST_DEVICE void ReadSlices() const {
-    ForEach(header().num_slices, [&](int s) {
-      const int64_t row = bands_.slice_rows[header().first_slice + s];
-      slice_vector()[s] = {pass_.x[row < 0 ? ~row : row],
-                           row < 0 ? 0 : pass_.x[row + 1]};
-    });
-  }
-
-  // F x, with the loads of several entries of x in flight.
+  // A slice of F x, with the loads of several entries of x in flight.
   template <typename Scalar>
-  BLOCKCRS_HOST_DEVICE void SumSlices(const Scalar* x) const {
+  BLOCKCRS_HOST_DEVICE ValuePair TimesF(int s, const Scalar* x) const {
     constexpr int kLoads = Team::size() > 1 ? kEntriesInFlight : 1;
-    const SliceEntry* slices = tile_.part<SliceEntry>(kSliceEntries);
-    ForEach(header().num_slices, [&](int s) {
-      const int e_cells = std::min<int>(s + 1, header().num_e_slices);
-      const int end = pass_.x.empty() ? 0 : slices[s + 1].first_cell;
-      ValuePair sum = {};
+    const int e_cells = std::min<int>(s + 1, header().num_e_slices);
+    const int end = pass_.x.empty() ? 0 : slices()[s + 1].first_cell;
+    ValuePair sum = {};
+    BLOCKCRS_KEEP_ROLLED
+    for (int c = slices()[s].first_cell + (s < e_cells); c < end; ++c) {
+      const SliceCell cell = tile_.part<SliceCell>(kSliceCells)[c];
+      const ValuePair* next = pairs() + cell.first_pair();
+      const Scalar* in = x + tile_.part<int32_t>(kCellColumns)[c - e_cells];
       BLOCKCRS_KEEP_ROLLED
-      for (int c = slices[s].first_cell + (s < e_cells); c < end; ++c) {
-        const SliceCell cell = tile_.part<SliceCell>(kSliceCells)[c];
-        const ValuePair* next = pairs() + cell.first_pair();
-        const Scalar* in = x + tile_.part<int32_t>(kCellColumns)[c - e_cells];
-        BLOCKCRS_KEEP_ROLLED
-        for (int left = cell.width(); left > 0;
-             left -= kLoads, next += kLoads, in += kLoads) {
-          Scalar loaded[kLoads] = {};
-          UpTo<kLoads>(left, [&](int j) { loaded[j] = in[j]; });
-          UpTo<kLoads>(left, [&](int j) { AddTo(sum, next[j], loaded[j]); });
-        }
+      for (int left = cell.width(); left > 0;
+           left -= kLoads, next += kLoads, in += kLoads) {
+        Scalar loaded[kLoads] = {};
+        UpTo<kLoads>(left, [&](int j) { loaded[j] = in[j]; });
+        UpTo<kLoads>(left, [&](int j) { AddTo(sum, next[j], loaded[j]); });
       }
-      slice_vector()[s] = sum;
-    });
+    }
+    return sum;
   }
 
-  // Eᵀy as the result, or else b_E − Eᵀy for the next step.
-  BLOCKCRS_HOST_DEVICE void SumTracks(bool as_result) const {
-    const ValuePair* y = slice_vector();
-    ForEachEColumn([&](TrackEntry track, int end, int k) {
-      const ValuePair* e = EPairs(track, track.first_slice);
-      const int64_t col = header().first_e_column + track.first_column() + k;
-      const double b = pass_.b_e.empty() ? 0 : pass_.b_e[col];
-      ValuePair halves = {};
-      BLOCKCRS_UNROLL_BY(4)
-      for (int s = track.first_slice; s < end; ++s, e += track.width())
-        AddTo(halves, e[k], y[s]);
-      const double sum = halves.upper + halves.lower;
-      if (as_result) return pass_.e_out.Set(col, sum);
-      tile_.part<double>(kEVector)[track.first_column() + k] = b - sum;
-    });
+  // Sets each slice's y to y_of(slice), and leaves the tracks' shares of Eᵀy.
+  template <typename Y>
+  BLOCKCRS_HOST_DEVICE void SetSlices(Y y_of) const {
+    const int count = header().num_slices;
+    ForEach(
+        Team::size() > 1 ? CeilDiv(count, kWarpThreads) * kWarpThreads : count,
+        [&](int s) {
+          ValuePair y = {};
+          if (s < count) slice_vector()[s] = y = y_of(s);
+          if (s >> kTogetherBits << kTogetherBits >= header().num_e_slices)
+            return;
+          EColumn share = {};
+          TrackEntry track = {};
+          int t = 0;
+          if (s < header().num_e_slices) {
+            track = Whole(tracks()[t = slices()[s].track]);
+            const ValuePair* e = EPairs(s);
+            UpTo(track.width(), [&](int k) { share[k] = Dot(e[k], y); });
+          }
+          LeaveShare(s, track, share, shares() + t + (s >> kTogetherBits));
+        });
   }
 
-  BLOCKCRS_HOST_DEVICE void WriteU() const {
-    ForEach(header().num_tracks, [&](int t) {
-      const TrackEntry track = tile_.part<TrackEntry>(kTrackEntries)[t];
-      EColumn u = {};
-      FindU(track, u);
-      UpTo(track.width(), [&](int k) {
-        pass_.e_out.Set(header().first_e_column + track.first_column() + k,
-                        u[k]);
+  // A warp adds up the shares of each track in it, towards its first lane. A
+  // host thread adds them as they come.
+  BLOCKCRS_HOST_DEVICE static void LeaveShare(int s, TrackEntry track,
+                                              EColumn share, EColumn* total) {
+#ifdef __CUDA_ARCH__
+    const int later = std::min(track.end_slice - s, kWarpThreads - Lane());
+    const int widest = 1 + __any_sync(kWholeWarp, track.width() > 1) +
+                       __any_sync(kWholeWarp, track.width() > 2) +
+                       __any_sync(kWholeWarp, track.width() > 3);
+    BLOCKCRS_KEEP_ROLLED
+    for (int step = 1; __any_sync(kWholeWarp, step < later); step *= 2) {
+      UpTo(widest, [&](int k) {
+        const double other = __shfl_down_sync(kWholeWarp, share[k], step);
+        if (step < later) share[k] += other;
       });
+    }
+    if (later > 0 && (s == track.first_slice || Lane() == 0)) *total = share;
+#else
+    if (s >= track.end_slice) return;
+    if (s > track.first_slice)
+      UpTo(kWidestTrack, [&](int k) { share[k] += (*total)[k]; });
+    *total = share;
+#endif
+  }
+
+  // Track t's Eᵀy or, with `solve`, its u.
+  BLOCKCRS_HOST_DEVICE EColumn SumTrack(int t, TrackEntry track,
+                                        bool solve) const {
+    EColumn sum = {};
+    const int last = track.end_slice > track.first_slice
+                         ? (track.end_slice - 1) >> kTogetherBits
+                         : -1;
+    BLOCKCRS_KEEP_ROLLED
+    for (int warp = track.first_slice >> kTogetherBits; warp <= last; ++warp) {
+      EColumn share = shares()[t + warp];
+      UpTo(kWidestTrack, [&](int k) { sum[k] += share[k]; });
+    }
+    if (!solve) return sum;
+    UpTo(track.width(), [&](int k) {
+      sum[k] =
+          (pass_.b_e.empty() ? 0 : pass_.b_e[EColumnOf(track) + k]) - sum[k];
+    });
+    Solve(track, sum);
+    return sum;
+  }
+
+  BLOCKCRS_HOST_DEVICE void WriteE(bool solve) const {
+    ForEach(header().num_tracks, [&](int t) {
+      const TrackEntry track = Whole(tracks()[t]);
+      EColumn sum = SumTrack(t, track, solve);
+      UpTo(track.width(),
+           [&](int k) { pass_.e_out.Set(EColumnOf(track) + k, sum[k]); });
     });
   }
 
-  // Each slice finds its track's u again, which is quicker than a barrier.
+  // Each of a team's threads finds its track's u itself, to save a barrier.
   BLOCKCRS_HOST_DEVICE void AddEU() const {
+    EColumn u = {};
     ForEach(header().num_e_slices, [&](int s) {
-      const TrackEntry track = Whole(TrackOf(s));
-      const ValuePair* e = EPairs(track, s);
-      EColumn u = {};
-      FindU(track, u);
+      const int t = slices()[s].track;
+      const TrackEntry track = Whole(tracks()[t]);
+      const ValuePair* e = EPairs(s);
+      if (Team::size() > 1 || s == track.first_slice)
+        u = SumTrack(t, track, /*solve=*/true);
       ValuePair y = slice_vector()[s];
       UpTo(track.width(), [&](int k) { AddTo(y, e[k], u[k]); });
       slice_vector()[s] = y;
@@ -271,20 +302,26 @@ class TrackWork {
     });
   }
 
+  // A thread takes one column of a track's EᵀE.
   BLOCKCRS_HOST_DEVICE void Square() const {
-    ForEachEColumn([&](TrackEntry track, int end, int k) {
-      const ValuePair* e = EPairs(track, track.first_slice);
+    ForEach(header().num_tracks * kWidestTrack, [&](uint32_t item) {
+      const TrackEntry track = Whole(tracks()[item / kWidestTrack]);
+      const int k = item % kWidestTrack;
+      const int n = track.width();
+      if (k >= n) return;
       EColumn sums = {};
-      BLOCKCRS_KEEP_ROLLED
-      for (int s = track.first_slice; s < end; ++s, e += track.width())
-        UpTo(track.width(), [&](int i) { sums[i] += Dot(e[i], e[k]); });
+      const ValuePair* e = track.first_slice < track.end_slice
+                               ? EPairs(track.first_slice)
+                               : nullptr;
+      BLOCKCRS_UNROLL_BY(2)
+      for (int s = track.first_slice; s < track.end_slice; ++s, e += n)
+        UpTo(n, [&](int i) { sums[i] += Dot(e[i], e[k]); });
       double* out =
           pass_.squares + header().first_root_entry + track.first_root_entry;
-      UpTo(track.width(), [&](int i) {
-        out[i * track.width() + k] = sums[i];
+      UpTo(n, [&](int i) {
+        out[i * n + k] = sums[i];
         if (i == k && !pass_.e_out.empty())
-          pass_.e_out.Set(header().first_e_column + track.first_column() + k,
-                          sums[i]);
+          pass_.e_out.Set(EColumnOf(track) + k, sums[i]);
       });
     });
     if (pass_.partials != nullptr)
@@ -325,26 +362,23 @@ class TrackWork {
                                                F f) const {
     const StripCell* cells = tile_.part<StripCell>(kStripCells);
     TrackEntry track = {};
-    int end_slice = 0;
     EColumn u = {};
     BLOCKCRS_KEEP_ROLLED
     for (int c = strip.first_cell; c < strip.first_cell + strip.num_cells;
          ++c) {
       const StripCell cell = cells[c];
       const bool in_e = cell.slice < header().num_e_slices;
-      if (in_e && cell.slice >= end_slice) {
-        const TrackEntry* entry = &TrackOf(cell.slice);
-        track = entry[0];
-        end_slice = entry[1].first_slice;
+      if (in_e && cell.slice >= track.end_slice) {
+        track = Whole(tracks()[slices()[cell.slice].track]);
         int other = c;
         while (other > target.first_cell &&
                cells[other - 1].slice >= track.first_slice)
           --other;
-        UpTo(kWidestTrack, [&](int k) { u[k] = 0; });
+        u = {};
         BLOCKCRS_KEEP_ROLLED
-        for (; other < target.end_cell && cells[other].slice < end_slice;
+        for (; other < target.end_cell && cells[other].slice < track.end_slice;
              ++other) {
-          const ValuePair* e = EPairs(track, cells[other].slice);
+          const ValuePair* e = EPairs(cells[other].slice);
           const ValuePair y = pairs()[cells[other].first_pair + j];
           UpTo(track.width(), [&](int k) { u[k] -= Dot(e[k], y); });
         }
@@ -352,7 +386,7 @@ class TrackWork {
       }
       ValuePair y = pairs()[cell.first_pair + j];
       UpTo(in_e ? track.width() : 0,
-           [&](int k) { AddTo(y, EPairs(track, cell.slice)[k], u[k]); });
+           [&](int k) { AddTo(y, EPairs(cell.slice)[k], u[k]); });
       f(pairs() + cell.first_pair, y);
     }
   }
@@ -366,14 +400,22 @@ class TrackWork {
   BLOCKCRS_HOST_DEVICE ValuePair* slice_vector() const {
     return tile_.part<ValuePair>(kSliceVector);
   }
-  BLOCKCRS_HOST_DEVICE const ValuePair* EPairs(TrackEntry track,
-                                               int slice) const {
-    return pairs() + track.first_pair +
-           (slice - track.first_slice) * track.width();
+  BLOCKCRS_HOST_DEVICE const TrackEntry* tracks() const {
+    return tile_.part<TrackEntry>(kTrackEntries);
   }
-  BLOCKCRS_HOST_DEVICE const TrackEntry& TrackOf(int slice) const {
-    return tile_.part<TrackEntry>(
-        kTrackEntries)[tile_.part<SliceEntry>(kSliceEntries)[slice].track];
+  BLOCKCRS_HOST_DEVICE const SliceEntry* slices() const {
+    return tile_.part<SliceEntry>(kSliceEntries);
+  }
+  BLOCKCRS_HOST_DEVICE EColumn* shares() const {
+    return tile_.part<EColumn>(kTrackShares);
+  }
+  BLOCKCRS_HOST_DEVICE const ValuePair* EPairs(int slice) const {
+    return pairs() +
+           tile_.part<SliceCell>(kSliceCells)[slices()[slice].first_cell]
+               .first_pair();
+  }
+  BLOCKCRS_HOST_DEVICE int64_t EColumnOf(TrackEntry track) const {
+    return header().first_e_column + track.first_column();
   }
 
   const Bands& bands_;

@@ -116,37 +116,40 @@ BLOCKCRS_HOST_DEVICE int64_t BytesBefore(const Tracks& tracks, int32_t unit) {
   const Mark mark = tracks.Before(unit);
   const int64_t cell_bytes = tracks.p.column_major ? 12 : 8;
   const int64_t pairs = int64_t{mark.e_pair} + mark.f_pair;
-  return 8 * (mark.root_entry + mark.track + mark.e_column) +
-         int64_t{20} * mark.slice +
+  return 8 * mark.root_entry + int64_t{40} * mark.track +
+         int64_t{21} * mark.slice +
          cell_bytes * std::min(mark.slice, tracks.num_e_slices) +
          (cell_bytes + 16) * mark.f_cell + 16 * pairs +
          (pairs + mark.f_pair) / 4;
 }
 
 // Returns their sum, or -1 if a unit is too large or an E block too wide.
-int64_t WeighUnits(const Context& context, Tracks tracks, int64_t* before) {
-  Reduce<int32_t> count(context);
-  Buffer<int64_t> buffer(context, 1);
-  int64_t* result = buffer.data();
-  count.AndThen(
-      "WeighTracks", tracks.num_units + int64_t{1},
-      [=] BLOCKCRS_HOST_DEVICE(int32_t unit) -> int32_t {
-        before[unit] = BytesBefore(tracks, unit);
-        return unit < tracks.num_units &&
-               (BytesBefore(tracks, unit + 1) - before[unit] >
-                    kLargestTrackBytes ||
-                (unit < tracks.e.count && tracks.p.Width(unit) > kWidestTrack));
-      },
-      [=] BLOCKCRS_HOST_DEVICE(int32_t unfit) {
-        *result = unfit > 0 ? -1 : before[tracks.num_units];
+int64_t WeighUnits(const Context& context, Tracks tracks, int room,
+                   Span<int64_t> before) {
+  ForEach(
+      context, "WeighTracks", before.size(),
+      [=] BLOCKCRS_HOST_DEVICE(int32_t unit) {
+        before[unit] = 0;
+        if (unit == tracks.num_units) return;
+        const int64_t bytes =
+            BytesBefore(tracks, unit + 1) - BytesBefore(tracks, unit);
+        const bool fits =
+            bytes <= kLargestTrackBytes &&
+            (unit >= tracks.e.count || tracks.p.Width(unit) <= kWidestTrack);
+        before[unit] = !fits          ? INT64_MAX
+                       : bytes > room ? kInPlaceCost * bytes
+                                      : bytes;
       },
       10);
-  return Read(context, result);
+  ExclusiveSum(context, before);
+  const int64_t sum = Read(context, &before[tracks.num_units]);
+  return sum == INT64_MAX ? -1 : sum;
 }
 
 }  // namespace
 
-std::optional<TrackOrder> TrackOrder::Of(const Layout& layout, Squares e) {
+std::optional<TrackOrder> TrackOrder::Of(const Layout& layout, Squares e,
+                                         int tile_bytes) {
   const Context& context = layout.context;
   const Pattern& p = layout.pattern;
   if (layout.largest_block[1] > kWidestStrip ||
@@ -167,7 +170,9 @@ std::optional<TrackOrder> TrackOrder::Of(const Layout& layout, Squares e) {
   }
   order.bytes_before = {context, tracks.num_units + 1};
   tracks.bytes_before = order.bytes_before.data();
-  tracks.bytes = WeighUnits(context, tracks, order.bytes_before.data());
+  tracks.bytes =
+      WeighUnits(context, tracks, tile_bytes - TrackHeader::kSlackBytes,
+                 order.bytes_before);
   if (tracks.bytes < 0) return std::nullopt;
   return order;
 }

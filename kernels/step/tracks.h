@@ -49,7 +49,9 @@ struct Tracks {
   int32_t num_e_slices;
   int32_t num_f_cells;
   int32_t num_units;
-  int64_t bytes;  // The most that all take of their tiles' memory.
+  // The most that all take of their tiles' memory. One that is too large for a
+  // tile counts several times, as it takes longer.
+  int64_t bytes;
 
   const Slice* slices;
   const int32_t* track_of;     // For each slice; e.count for none.
@@ -64,7 +66,8 @@ struct Tracks {
 // Owns a Tracks' arrays.
 struct TrackOrder {
   // Empty if the layout is beyond what tiles of tracks can hold. Blocks.
-  static std::optional<TrackOrder> Of(const Layout& layout, Squares e);
+  static std::optional<TrackOrder> Of(const Layout& layout, Squares e,
+                                      int tile_bytes);
 
   Tracks tracks;
   Buffer<Slice> slices;

@@ -189,7 +189,7 @@ TEST_P(ComplementTest, TakesTracksAndBlocksOnEitherSideOfWhatBandsDo) {
   const auto widths = [](int32_t e, int32_t f) {
     return Shape({e, f}, 1).Rows(40, {0, 1}, 2);
   };
-  const std::vector<std::pair<Shape, bool>> cases = {{track(4000), true},
+  const std::vector<std::pair<Shape, bool>> cases = {{track(3900), true},
                                                      {track(4200), false},
                                                      {widths(4, 32), true},
                                                      {widths(5, 32), false},
