@@ -119,7 +119,7 @@ void Compare(const std::string& name,
 tools::BalProblem Scene(const std::string& name, uint64_t seed) {
   return name == "bal-1723"
              ? tools::GenerateScene(1723, 156'502, 678'718, seed)
-             : tools::GenerateScene(4000, 400'000, 2'000'000, seed);
+             : tools::GenerateScene(2000, 700'000, 2'000'000, seed);
 }
 
 }  // namespace
