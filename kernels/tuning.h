@@ -103,10 +103,14 @@ inline constexpr int kLargestTrackBytes = 1000 << 10;
 // that each of its threads loads at once.
 inline constexpr int kTrackThreads = 512;
 inline constexpr int kTrackTileBytes = 97 << 10;
-inline constexpr int kPairsInFlight = 5;
+inline constexpr int kPairsInFlight = 3;
 // Likewise for entries of x, and the entries of a diagonal block that it sums.
 inline constexpr int kEntriesInFlight = 6;
 inline constexpr int kBlockEntriesAtOnce = 9;
+// Tiles have code of their own if each slice is a point and a camera: a cell of
+// this width in E, and one of either of these in F.
+inline constexpr int kPointWidth = 3;
+inline constexpr int kCameraWidths[] = {6, 9};
 // How many times as long a track takes if it is too large for that memory.
 inline constexpr int kInPlaceCost = 3;
 // A host thread asks for the values of the cell that is this many ahead.

@@ -22,13 +22,21 @@ BLOCKCRS_HOST_DEVICE void Stage(const Bands& bands, const TrackPass& pass,
   StageTile<Team, false>(bands, place, memory, pass.values, roots);
 }
 
-// With two calls, a GPU's compiler knows each one's kind of memory.
+// In each of these calls, a GPU's compiler knows the kind of memory.
 template <typename Team, TrackJob kJob>
 BLOCKCRS_HOST_DEVICE void Work(const Bands& bands, const TrackPass& pass,
                                TilePlace place, char* memory) {
   if (place.in_place)
     return TrackWork<Team>(bands, pass, bands.bytes + place.first_byte)
         .template Run<kJob>();
+  if constexpr (kJob >= TrackJob::kReduce) {
+    constexpr int kNarrow = kCameraWidths[0];
+    constexpr int kWide = kCameraWidths[1];
+    if (place.camera_width == kNarrow)
+      return TrackWork<Team, kNarrow>(bands, pass, memory).template Run<kJob>();
+    if (place.camera_width == kWide)
+      return TrackWork<Team, kWide>(bands, pass, memory).template Run<kJob>();
+  }
   TrackWork<Team>(bands, pass, memory).template Run<kJob>();
 }
 

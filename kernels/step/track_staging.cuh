@@ -105,7 +105,9 @@ BLOCKCRS_HOST_DEVICE void StageTile(const Bands& bands, TilePlace place,
     double* to = tile.part<double>(kRoots) + i;
     kInPlace ? static_cast<void>(*to = *from) : StartCopy<8>(to, from);
   }
-  if (values.wide()) {
+  if (!kInPlace && values.wide() && !bands.column_major) {  // The usual case.
+    StagePairs<Team>(tile, static_cast<const double*>(values.data()), false);
+  } else if (values.wide()) {
     StagePairs<Team>(tile, static_cast<const double*>(values.data()),
                      bands.column_major);
   } else {

@@ -77,9 +77,10 @@ struct Writer {
   }
 
   BLOCKCRS_HOST_DEVICE void WriteTrack(const TrackTile& tile, const Mark& begin,
-                                       int i) const {
+                                       int i, uint8_t& camera_width) const {
     const Mark mark = all.tracks.Before(begin.track + i);
     const int width = all.tracks.p.Width(mark.track);
+    if (width != kPointWidth) camera_width = 0;
     tile.part<TrackEntry>(kTrackEntries)[i] = {
         Short(mark.slice - begin.slice),
         Short(all.tracks.first_slice[mark.track + 1] - begin.slice),
@@ -88,7 +89,7 @@ struct Writer {
   }
 
   BLOCKCRS_HOST_DEVICE void WriteSlice(const TrackTile& tile, const Mark& begin,
-                                       int i) const {
+                                       int i, uint8_t& camera_width) const {
     const Tracks& tracks = all.tracks;
     const Pattern& p = tracks.p;
     const int32_t s = begin.slice + i;
@@ -119,6 +120,10 @@ struct Writer {
       column += width;
     };
     int32_t cell = p.first_cell[slice.row_block];
+    if (!in_e || p.first_cell[slice.row_block + 1] != cell + 2 ||
+        p.CellWidth(cell) != kPointWidth ||
+        p.CellWidth(cell + 1) != camera_width)
+      camera_width = 0;
     if (in_e) put(cell++, e_pair);
     for (; cell < p.first_cell[slice.row_block + 1]; ++cell, ++f_cell) {
       put(cell, FPair(tile, begin, f_cell));
@@ -169,6 +174,10 @@ struct Writer {
     *reinterpret_cast<TrackHeader*>(memory) = header;
     places[t] = {bytes_before[t], header.BytesBefore(kNumTrackTables),
                  header.BytesBefore(kNumTrackParts) > bands.tile_bytes};
+    // A guess, which any other track or slice withdraws.
+    if (header.num_slices > 0)
+      places[t].camera_width = static_cast<uint8_t>(
+          header.num_pairs / header.num_slices - kPointWidth);
   }
 
   BLOCKCRS_HOST_DEVICE void operator()(int64_t thread) const {
@@ -179,9 +188,9 @@ struct Writer {
     const TrackTile tile(bands.bytes + bytes_before[t]);
     const Mark begin = all.tracks.Before(all.first_unit[t]);
     for (int i = lane; i < tile.header.num_tracks; i += lanes)
-      WriteTrack(tile, begin, i);
+      WriteTrack(tile, begin, i, places[t].camera_width);
     for (int i = lane; i <= tile.header.num_slices; i += lanes)
-      WriteSlice(tile, begin, i);
+      WriteSlice(tile, begin, i, places[t].camera_width);
     for (int i = lane; i < tile.header.num_strips; i += lanes)
       WriteStrip(tile, begin, i);
   }
@@ -238,9 +247,11 @@ int64_t MeasureTiles(const Context& context, Writer w) {
           return;
         const TrackHeader& header = w.headers[t] = w.HeaderOf(t);
         const int whole = header.BytesBefore(kNumTrackParts);
-        w.bytes_before[t] = whole > w.bands.tile_bytes
-                                ? whole
-                                : header.BytesBefore(kNumTrackTables);
+        w.bytes_before[t] =
+            kLineBytes * CeilDiv(whole > w.bands.tile_bytes
+                                     ? whole
+                                     : header.BytesBefore(kNumTrackTables),
+                                 +kLineBytes);
       },
       300);
   ExclusiveSum(context, {w.bytes_before, tiles + 1});

@@ -210,6 +210,9 @@ struct alignas(16) TilePlace {
   int64_t first_byte;
   int32_t table_bytes;  // With the header.
   bool in_place;
+  // If each slice is a point and a camera of one width, that width. Otherwise
+  // 0.
+  uint8_t camera_width;
 };
 
 // What only the diagonal blocks need to know of a strip.

@@ -52,7 +52,8 @@ struct TrackPass {
   const bool* needless;
 };
 
-template <typename Team>
+// kCamera is the tile's TilePlace::camera_width, or 0 for any tile.
+template <typename Team, int kCamera = 0>
 class TrackWork {
  public:
   BLOCKCRS_HOST_DEVICE TrackWork(const Bands& bands, const TrackPass& pass,
@@ -111,12 +112,14 @@ class TrackWork {
     if constexpr (Team::size() == 1) {
       for (int s = 0; s < header().num_strips; ++s) {
         const StripEntry strip = strips[s];
-        for (int j = 0; j < strip.width; ++j) f(s, strip, j);
+        for (int j = 0; j < WidthOf(strip); ++j) f(s, strip, j);
       }
     } else {
       ForEach(header().num_strip_columns, [&](int column) {
         const auto [s, j] =
-            Guide::Find(tile_.part<Guide>(kStripGuides), column);
+            kCamera > 0 ? Guide::Place{column / WidthOf(StripEntry{}),
+                                       column % WidthOf(StripEntry{})}
+                        : Guide::Find(tile_.part<Guide>(kStripGuides), column);
         f(s, Whole(strips[s]), j);
       });
     }
@@ -151,11 +154,11 @@ class TrackWork {
   BLOCKCRS_HOST_DEVICE void Solve(TrackEntry track, EColumn& v) const {
     const double* root = tile_.part<double>(kRoots) + track.first_root_entry;
     EColumn u = {};
-    UpTo(track.width(), [&](int i) {
+    UpTo(WidthOf(track), [&](int i) {
       EColumn row = {};
       double sum = 0;
       UpTo(i + 1, [&](int j) {
-        sum += (row[j] = root[i * track.width() + j]) * v[j];
+        sum += (row[j] = root[i * WidthOf(track) + j]) * v[j];
       });
       UpTo(i + 1, [&](int j) { u[j] += row[j] * sum; });
     });
@@ -170,21 +173,31 @@ class TrackWork {
   // A slice of F x, with the loads of several entries of x in flight.
   template <typename Scalar>
   BLOCKCRS_HOST_DEVICE ValuePair TimesF(int s, const Scalar* x) const {
-    constexpr int kLoads = Team::size() > 1 ? kEntriesInFlight : 1;
-    const int e_cells = std::min<int>(s + 1, header().num_e_slices);
-    const int end = pass_.x.empty() ? 0 : slices()[s + 1].first_cell;
+    constexpr int kLoads = kCamera > 0        ? kCamera
+                           : Team::size() > 1 ? kEntriesInFlight
+                                              : 1;
     ValuePair sum = {};
-    BLOCKCRS_KEEP_ROLLED
-    for (int c = slices()[s].first_cell + (s < e_cells); c < end; ++c) {
-      const SliceCell cell = tile_.part<SliceCell>(kSliceCells)[c];
-      const ValuePair* next = pairs() + cell.first_pair();
-      const Scalar* in = x + tile_.part<int32_t>(kCellColumns)[c - e_cells];
+    const auto add = [&](int f_cell, int first_pair, int width) {
+      const ValuePair* next = pairs() + first_pair;
+      const Scalar* in = x + tile_.part<int32_t>(kCellColumns)[f_cell];
       BLOCKCRS_KEEP_ROLLED
-      for (int left = cell.width(); left > 0;
+      for (int left = width; left > 0;
            left -= kLoads, next += kLoads, in += kLoads) {
         Scalar loaded[kLoads] = {};
         UpTo<kLoads>(left, [&](int j) { loaded[j] = in[j]; });
         UpTo<kLoads>(left, [&](int j) { AddTo(sum, next[j], loaded[j]); });
+      }
+    };
+    if (pass_.x.empty()) return sum;
+    if constexpr (kCamera > 0) {
+      add(s, kPointWidth * header().num_slices + kCamera * s, kCamera);
+    } else {
+      const int e_cells = std::min<int>(s + 1, header().num_e_slices);
+      const int end = slices()[s + 1].first_cell;
+      BLOCKCRS_KEEP_ROLLED
+      for (int c = slices()[s].first_cell + (s < e_cells); c < end; ++c) {
+        const SliceCell cell = tile_.part<SliceCell>(kSliceCells)[c];
+        add(c - e_cells, cell.first_pair(), cell.width());
       }
     }
     return sum;
@@ -207,7 +220,7 @@ class TrackWork {
           if (s < header().num_e_slices) {
             track = Whole(tracks()[t = slices()[s].track]);
             const ValuePair* e = EPairs(s);
-            UpTo(track.width(), [&](int k) { share[k] = Dot(e[k], y); });
+            UpTo(WidthOf(track), [&](int k) { share[k] = Dot(e[k], y); });
           }
           LeaveShare(s, track, share, shares() + t + (s >> kTogetherBits));
         });
@@ -219,9 +232,11 @@ class TrackWork {
                                               EColumn share, EColumn* total) {
 #ifdef __CUDA_ARCH__
     const int later = std::min(track.end_slice - s, kWarpThreads - Lane());
-    const int widest = 1 + __any_sync(kWholeWarp, track.width() > 1) +
-                       __any_sync(kWholeWarp, track.width() > 2) +
-                       __any_sync(kWholeWarp, track.width() > 3);
+    const int widest = kCamera > 0
+                           ? kPointWidth
+                           : 1 + __any_sync(kWholeWarp, track.width() > 1) +
+                                 __any_sync(kWholeWarp, track.width() > 2) +
+                                 __any_sync(kWholeWarp, track.width() > 3);
     BLOCKCRS_KEEP_ROLLED
     for (int step = 1; __any_sync(kWholeWarp, step < later); step *= 2) {
       UpTo(widest, [&](int k) {
@@ -251,7 +266,7 @@ class TrackWork {
       UpTo(kWidestTrack, [&](int k) { sum[k] += share[k]; });
     }
     if (!solve) return sum;
-    UpTo(track.width(), [&](int k) {
+    UpTo(WidthOf(track), [&](int k) {
       sum[k] =
           (pass_.b_e.empty() ? 0 : pass_.b_e[EColumnOf(track) + k]) - sum[k];
     });
@@ -263,7 +278,7 @@ class TrackWork {
     ForEach(header().num_tracks, [&](int t) {
       const TrackEntry track = Whole(tracks()[t]);
       EColumn sum = SumTrack(t, track, solve);
-      UpTo(track.width(),
+      UpTo(WidthOf(track),
            [&](int k) { pass_.e_out.Set(EColumnOf(track) + k, sum[k]); });
     });
   }
@@ -278,7 +293,7 @@ class TrackWork {
       if (Team::size() > 1 || s == track.first_slice)
         u = SumTrack(t, track, /*solve=*/true);
       ValuePair y = slice_vector()[s];
-      UpTo(track.width(), [&](int k) { AddTo(y, e[k], u[k]); });
+      UpTo(WidthOf(track), [&](int k) { AddTo(y, e[k], u[k]); });
       slice_vector()[s] = y;
     });
   }
@@ -307,7 +322,7 @@ class TrackWork {
     ForEach(header().num_tracks * kWidestTrack, [&](uint32_t item) {
       const TrackEntry track = Whole(tracks()[item / kWidestTrack]);
       const int k = item % kWidestTrack;
-      const int n = track.width();
+      const int n = WidthOf(track);
       if (k >= n) return;
       EColumn sums = {};
       const ValuePair* e = track.first_slice < track.end_slice
@@ -333,7 +348,7 @@ class TrackWork {
   BLOCKCRS_HOST_DEVICE void SumBlocks() const {
     ForEachStripColumn([&](int s, StripEntry strip, int j) {
       const StripTarget target = bands_.strip_targets[header().first_strip + s];
-      const int width = strip.width;
+      const int width = WidthOf(strip);
       BLOCKCRS_KEEP_ROLLED
       for (int top = j; top < width; top += kBlockEntriesAtOnce) {
         double sums[kBlockEntriesAtOnce] = {};
@@ -380,12 +395,12 @@ class TrackWork {
              ++other) {
           const ValuePair* e = EPairs(cells[other].slice);
           const ValuePair y = pairs()[cells[other].first_pair + j];
-          UpTo(track.width(), [&](int k) { u[k] -= Dot(e[k], y); });
+          UpTo(WidthOf(track), [&](int k) { u[k] -= Dot(e[k], y); });
         }
         Solve(track, u);
       }
       ValuePair y = pairs()[cell.first_pair + j];
-      UpTo(in_e ? track.width() : 0,
+      UpTo(in_e ? WidthOf(track) : 0,
            [&](int k) { AddTo(y, EPairs(cell.slice)[k], u[k]); });
       f(pairs() + cell.first_pair, y);
     }
@@ -409,7 +424,14 @@ class TrackWork {
   BLOCKCRS_HOST_DEVICE EColumn* shares() const {
     return tile_.part<EColumn>(kTrackShares);
   }
+  BLOCKCRS_HOST_DEVICE static int WidthOf(TrackEntry track) {
+    return kCamera > 0 ? kPointWidth : track.width();
+  }
+  BLOCKCRS_HOST_DEVICE static int WidthOf(StripEntry strip) {
+    return kCamera > 0 ? kCamera : strip.width;
+  }
   BLOCKCRS_HOST_DEVICE const ValuePair* EPairs(int slice) const {
+    if (kCamera > 0) return pairs() + kPointWidth * slice;
     return pairs() +
            tile_.part<SliceCell>(kSliceCells)[slices()[slice].first_cell]
                .first_pair();

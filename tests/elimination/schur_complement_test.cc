@@ -169,10 +169,20 @@ Shape SharedLens() {
   return shape;
 }
 
+// On average, but never in fact, each slice is a point and a camera of 9.
+Shape AlmostRegular() {
+  return Shape({3, 3, 8, 10, 9, 9}, 2)
+      .Rows(2, {0, 2})
+      .Rows(2, {0, 3})
+      .Rows(2, {1})
+      .Rows(2, {1, 4, 5});
+}
+
 TEST_P(ComplementTest, TakesWhatRealProblemsHaveUnderEachRule) {
   for (const Shape& shape :
        {Rig(), SharedLens(), ColumnMajor(Shuffled(3, SharedLens())),
-        EFirst(BundleShape(700, 9))}) {
+        EFirst(BundleShape(700, 9)), Narrowed(BundleShape(100, 9), 3, 6),
+        AlmostRegular()}) {
     const BlockLayout layout = LayoutOf(shape);
     ExpectRight(layout, shape);
     for (const internal::BandRules& rules : EveryBandRule(context()))
