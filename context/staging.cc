@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <vector>
 
 #include "blockcrs/context/device.h"
 #include "blockcrs/context/error.h"
+#include "blockcrs/context/pinned_array.h"
 
 namespace blockcrs::internal {
 
@@ -22,29 +22,15 @@ HostSource HostSource::Of(const void* data, size_t element_bytes) {
 struct Staging::Slots {
   static constexpr size_t kCount = 4;
 
-  Slots(MemoryResource& pinned, ContextStream owner)
-      : resource(pinned), stream(owner) {
-    try {
-      data = static_cast<char*>(
-          resource.Allocate(kCount * kSlotBytes, stream.get()));
-    } catch (const OutOfMemory&) {
-      unpinned.resize(kCount * kSlotBytes);  // Slower, and as right.
-      data = unpinned.data();
-    }
-  }
+  Slots(MemoryResource& pinned, ContextStream stream)
+      : memory(pinned, stream, kCount * kSlotBytes) {}
 
   ~Slots() {
     for (const Event& event : drained) Clear(cudaEventSynchronize(event.get()));
-    if (unpinned.empty()) {
-      resource.Deallocate(data, kCount * kSlotBytes, stream.get());
-    }
   }
 
-  MemoryResource& resource;
-  ContextStream stream;
   std::array<Event, kCount> drained;
-  std::vector<char> unpinned;
-  char* data = nullptr;
+  PinnedArray memory;
   size_t next = 0;
 };
 
@@ -150,7 +136,7 @@ void Staging::Send(const HostSource& source, int64_t begin, int64_t end,
   while (begin < end) {
     const int64_t count = std::min(end - begin, step);
     const size_t index = slots_->next++ % Slots::kCount;
-    char* slot = slots_->data + index * kSlotBytes;
+    char* slot = slots_->memory.as<char>().data() + index * kSlotBytes;
     slots_->drained[index].Synchronize();
     ParallelFor(
         num_threads_, count, source.element_cost,

@@ -7,11 +7,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <limits>
+#include <new>
 #include <optional>
 #include <string>
 #include <unordered_map>
 
+#include "blockcrs/context/device.h"
 #include "blockcrs/context/parallel.h"
+#include "blockcrs/context/pinned_array.h"
 #include "blockcrs/context/trace.h"
 #include "blockcrs/sparse/interop/ceres_order.h"
 #include "blockcrs/sparse/interop/ceres_snapshot.h"
@@ -24,11 +27,15 @@ constexpr int64_t kPiecesPerThread = 4;
 // Unknown, and the caller has asked for threads.
 constexpr internal::Nanoseconds kPieceCost = 1e6;
 
-// How far ahead cost functions are asked into the cache.
-constexpr int64_t kRowBlocksAhead = 8;
+// Of finding one of a row block's arguments among the columns.
+constexpr internal::Nanoseconds kArgumentCost = 20;
 
-// The position of an argument that is constant, or left out of the columns.
-constexpr int64_t kNoCell = -1;
+// An argument's cell, if it varies and is among the columns.
+struct ArgumentCell {
+  int64_t position;   // In the value array.
+  int32_t col_block;  // Or -1.
+  int32_t width;
+};
 
 // Consecutive row blocks, which one thread evaluates.
 //
@@ -75,12 +82,22 @@ void Share(const ceres::Problem& from, ceres::ResidualBlockId block,
 }  // namespace
 
 struct CeresJacobian::State {
+  using RowBlock = internal::ProblemSnapshot::RowBlock;
+
+  ~State() {
+    const DeviceGuard guard(layout ? layout->context().device() : -1, std::nothrow);
+    outputs.reset();
+  }
+
+  const RowBlock* rows() const { return snapshot->row_blocks().data(); }
+  void FindCells(std::vector<int32_t>& widths);
   BlockLayout Describe(const Context& context);
+  bool IsPlain(int64_t row_block) const;
   void CutIntoPieces();
   template <typename Body>
   void ForEachPiece(const Body& body);
   void AnnounceNewPoint() const;
-  bool EvaluatePlain(int64_t row_block, double* r, double** cells,
+  bool EvaluatePlain(int64_t row_block, double* out, double** cells,
                      double& cost);
   void Evaluate(Piece& piece, bool cost_only);
   double Evaluate(bool cost_only);
@@ -90,81 +107,90 @@ struct CeresJacobian::State {
   int32_t num_e_blocks = 0;
   ceres::Problem::EvaluateOptions options;
   std::optional<BlockLayout> layout;
-
-  // One for each row block, and one more.
-  std::vector<int64_t> first_row = {0};
-  std::vector<int64_t> first_argument = {0};
-  // Where each argument's cell starts in `values`, or kNoCell.
-  std::vector<int64_t> argument_positions;
-  std::vector<const double*> argument_values;
-  std::vector<int32_t> argument_widths;
-  // For each row block. With no loss and no manifold it is plain: Ceres would
-  // add no arithmetic to its cost function, which is called directly. Otherwise
-  // null.
-  std::vector<const ceres::CostFunction*> plain_costs;
+  std::vector<ArgumentCell> argument_cells;
+  std::vector<bool> on_manifold;  // For each column block.
 
   std::vector<Piece> pieces;
-  std::vector<double> values;
-  std::vector<double> residuals;
-  Eigen::VectorXd
-      costs;  // Kept apart, so that the threads do not order their sum.
+  std::optional<internal::PinnedArray> outputs;
+  Span<double> values;
+  Span<double> residuals;
+  // Kept apart, so that the threads do not order their sum.
+  Eigen::VectorXd costs;
 };
 
-BlockLayout CeresJacobian::State::Describe(const Context& context) {
-  std::vector<int32_t> widths;
-  std::vector<bool> on_manifold;
+// Leaves out their positions. Lists the column blocks' widths.
+void CeresJacobian::State::FindCells(std::vector<int32_t>& widths) {
   std::unordered_map<const double*, int32_t> varying(
       options.parameter_blocks.size());
   for (const double* block : options.parameter_blocks) {
-    if (!problem->IsParameterBlockConstant(block)) {
+    if (!problem->IsParameterBlockConstant(block))
       varying.emplace(block, static_cast<int32_t>(widths.size()));
-    }
     widths.push_back(problem->ParameterBlockTangentSize(block));
     on_manifold.push_back(problem->HasManifold(block));
   }
+  const std::vector<double*>& arguments = snapshot->arguments();
+  argument_cells.resize(arguments.size());
+  internal::ParallelFor(
+      options.num_threads, static_cast<int64_t>(arguments.size()),
+      kArgumentCost, [&](int64_t begin, int64_t end) {
+        for (int64_t k = begin; k < end; ++k) {
+          const auto found = varying.find(arguments[k]);
+          argument_cells[k] =
+              found == varying.end()
+                  ? ArgumentCell{0, -1, 0}
+                  : ArgumentCell{0, found->second, widths[found->second]};
+        }
+      });
+}
 
-  std::vector<int32_t> heights;
-  std::vector<int64_t> first_cell = {0};
+BlockLayout CeresJacobian::State::Describe(const Context& context) {
+  std::vector<int32_t> widths;
+  FindCells(widths);
+  const size_t count = options.residual_blocks.size();
+  std::vector<int32_t> heights(count);
+  int64_t next_position = 0;
+  for (const bool in_e : {true, false}) {
+    for (size_t r = 0; r < count; ++r) {
+      heights[r] =
+          static_cast<int32_t>(rows()[r + 1].first_row - rows()[r].first_row);
+      for (int64_t k = rows()[r].first_argument;
+           k < rows()[r + 1].first_argument; ++k) {
+        ArgumentCell& cell = argument_cells[k];
+        if ((cell.col_block < num_e_blocks) != in_e) continue;
+        cell.position = next_position;
+        next_position += int64_t{heights[r]} * cell.width;
+      }
+    }
+  }
+
+  std::vector<int64_t> first_cell(count + 1);
   std::vector<int32_t> col_blocks;
   std::vector<int64_t> positions;
-  int64_t e_size = 0;
-  int64_t f_size = 0;
-  std::vector<double*> arguments;
-  for (ceres::ResidualBlockId block : options.residual_blocks) {
-    const ceres::CostFunction* cost =
-        problem->GetCostFunctionForResidualBlock(block);
-    const int32_t height = cost->num_residuals();
-    bool plain = !options.apply_loss_function ||
-                 problem->GetLossFunctionForResidualBlock(block) == nullptr;
-    problem->GetParameterBlocksForResidualBlock(block, &arguments);
-    for (const double* argument : arguments) {
-      const auto found = varying.find(argument);
-      argument_positions.push_back(found == varying.end() ? kNoCell : 0);
-      argument_values.push_back(argument);
-      argument_widths.push_back(found == varying.end() ? 0
-                                                       : widths[found->second]);
-      if (found == varying.end()) continue;
-      plain &= !on_manifold[found->second];
-      int64_t& size = found->second < num_e_blocks ? e_size : f_size;
-      col_blocks.push_back(found->second);
-      positions.push_back(size);
-      size += int64_t{height} * widths[found->second];
+  col_blocks.reserve(argument_cells.size());
+  positions.reserve(argument_cells.size());
+  for (size_t r = 0; r < count; ++r) {
+    for (int64_t k = rows()[r].first_argument; k < rows()[r + 1].first_argument;
+         ++k) {
+      if (argument_cells[k].col_block < 0) continue;
+      col_blocks.push_back(argument_cells[k].col_block);
+      positions.push_back(argument_cells[k].position);
     }
-    plain_costs.push_back(plain ? cost : nullptr);
-    heights.push_back(height);
-    first_cell.push_back(static_cast<int64_t>(col_blocks.size()));
-    first_row.push_back(first_row.back() + height);
-    first_argument.push_back(static_cast<int64_t>(argument_positions.size()));
-  }
-
-  // Only now is it known where F starts.
-  size_t cell = 0;
-  for (int64_t& position : argument_positions) {
-    if (position == kNoCell) continue;
-    if (col_blocks[cell] >= num_e_blocks) positions[cell] += e_size;
-    position = positions[cell++];
+    first_cell[r + 1] = static_cast<int64_t>(col_blocks.size());
   }
   return {context, {heights, widths, first_cell, col_blocks, positions}};
+}
+
+// With no loss and no manifold, Ceres would add no arithmetic to a row block's
+// cost function, which is then called directly.
+bool CeresJacobian::State::IsPlain(int64_t row_block) const {
+  const RowBlock* row = rows() + row_block;
+  return (!options.apply_loss_function || row->loss == nullptr) &&
+         std::none_of(argument_cells.begin() + row[0].first_argument,
+                      argument_cells.begin() + row[1].first_argument,
+                      [&](const ArgumentCell& cell) {
+                        return cell.col_block >= 0 &&
+                               on_manifold[cell.col_block];
+                      });
 }
 
 template <typename Body>
@@ -187,7 +213,7 @@ void CeresJacobian::State::CutIntoPieces() {
     const int64_t end = count * (i + 1) / num_pieces;
     std::vector<double*> arguments;
     for (int64_t r = pieces[i].first_row_block; r < end; ++r) {
-      if (plain_costs[r] != nullptr) {
+      if (IsPlain(r)) {
         pieces[i].blocks.emplace_back();
       } else {
         Share(*problem, options.residual_blocks[r], arguments, pieces[i]);
@@ -200,7 +226,9 @@ void CeresJacobian::State::CutIntoPieces() {
 // evaluating something. A failure here recurs in the first piece.
 void CeresJacobian::State::AnnounceNewPoint() const {
   if (options.residual_blocks.empty()) return;
-  std::vector<double*> no_cells(first_argument[1] + 1, nullptr);
+  std::vector<double*> no_cells;
+  snapshot->CheckRowBlock(0, no_cells);
+  no_cells.assign(no_cells.size() + 1, nullptr);
   problem->EvaluateResidualBlock(options.residual_blocks[0], false, nullptr,
                                  nullptr, no_cells.data());
 }
@@ -209,20 +237,21 @@ void CeresJacobian::State::AnnounceNewPoint() const {
 bool CeresJacobian::State::EvaluatePlain(int64_t row_block, double* out,
                                          double** cells, double& cost) {
   using Vector = Eigen::Map<Eigen::VectorXd>;
-  const ceres::CostFunction& function = *plain_costs[row_block];
-  const int64_t height = first_row[row_block + 1] - first_row[row_block];
-  const int64_t first = first_argument[row_block];
+  const RowBlock* row = rows() + row_block;
+  const int64_t height = row[1].first_row - row[0].first_row;
+  const int64_t first = row[0].first_argument;
   Vector r(out, height);
   const auto for_each_output = [&](const auto& f) {
     f(r);
     if (cells == nullptr) return;
-    for (int64_t k = first; k < first_argument[row_block + 1]; ++k)
-      f(Vector(cells[k - first], height * argument_widths[k]));
+    for (int64_t k = first; k < row[1].first_argument; ++k)
+      f(Vector(cells[k - first], height * argument_cells[k].width));
   };
   for_each_output([](Vector v) {
     v.setConstant(std::numeric_limits<double>::quiet_NaN());
   });
-  if (!function.Evaluate(argument_values.data() + first, r.data(), cells))
+  if (!row->cost->Evaluate(snapshot->arguments().data() + first, r.data(),
+                           cells))
     return false;
   double zero = 0;
   for_each_output([&](const Vector& v) { zero += (0 * v).sum(); });
@@ -235,16 +264,16 @@ void CeresJacobian::State::Evaluate(Piece& piece, bool cost_only) {
   std::vector<double> spare;
   int64_t r = piece.first_row_block;
   for (ceres::ResidualBlockId block : piece.blocks) {
-    if (r + kRowBlocksAhead < static_cast<int64_t>(plain_costs.size()))
-      __builtin_prefetch(plain_costs[r + kRowBlocksAhead]);
-    cells.clear();
-    for (int64_t k = first_argument[r]; k < first_argument[r + 1]; ++k) {
-      const int64_t position = argument_positions[k];
-      cells.push_back(position == kNoCell ? nullptr : values.data() + position);
+    snapshot->CheckRowBlock(r, cells);
+    const RowBlock* row = rows() + r;
+    const ArgumentCell* next = argument_cells.data() + row->first_argument;
+    for (double*& cell : cells) {
+      cell = next->col_block < 0 ? nullptr : values.data() + next->position;
+      ++next;
     }
-    if (cost_only) spare.resize(first_row[r + 1] - first_row[r]);
+    if (cost_only) spare.resize(row[1].first_row - row[0].first_row);
     double* const out =
-        cost_only ? spare.data() : residuals.data() + first_row[r];
+        cost_only ? spare.data() : residuals.data() + row->first_row;
     double** const jacobians = cost_only ? nullptr : cells.data();
     double& cost = costs[r];
     if (block == nullptr
@@ -260,8 +289,7 @@ void CeresJacobian::State::Evaluate(Piece& piece, bool cost_only) {
 }
 
 double CeresJacobian::State::Evaluate(bool cost_only) {
-  snapshot->CheckUnchanged();
-  snapshot->CheckManifolds(options.residual_blocks);
+  snapshot->CheckBlocks();
   AnnounceNewPoint();
   ForEachPiece([&](int64_t i) { Evaluate(pieces[i], cost_only); });
   for (const Piece& piece : pieces) {
@@ -288,12 +316,19 @@ CeresJacobian::CeresJacobian(const Context& context,
   State& state = *state_;
   state.problem = &problem;
   state.options = internal::OrderBlocks(problem, e_blocks, options);
-  state.snapshot.emplace(problem, options.num_threads)
-      .CheckManifolds(state.options.residual_blocks);
+  state.snapshot.emplace(problem, state.options.residual_blocks,
+                         options.num_threads);
   state.num_e_blocks = static_cast<int32_t>(e_blocks.size());
   const BlockLayout& layout = state.layout.emplace(state.Describe(context));
-  state.values.resize(layout.num_values());
-  state.residuals.resize(layout.num_rows());
+  const DeviceGuard guard(context.device());
+  const Span<double> outputs =
+      state.outputs
+          .emplace(context.pinned_resource(),
+                   internal::ContextStream(context.stream()),
+                   (layout.num_values() + layout.num_rows()) * sizeof(double))
+          .as<double>();
+  state.values = outputs.subspan(0, layout.num_values());
+  state.residuals = outputs.subspan(layout.num_values(), layout.num_rows());
   state.costs.resize(layout.num_row_blocks());
   state.CutIntoPieces();
 }

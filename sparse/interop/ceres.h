@@ -75,7 +75,8 @@ class CeresJacobian {
   // The cost alone, as of a trial step. It leaves both arrays as they are.
   double EvaluateCost();
 
-  // In host memory that never moves. E's cells come before F's.
+  // In host memory that never moves, from the context's pinned resource. They
+  // are unspecified before an evaluation. E's cells come before F's.
   Span<const double> values() const;
   Span<const double> residuals() const;
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <string>
-#include <unordered_set>
+#include <utility>
 
 #include "blockcrs/context/error.h"
 #include "blockcrs/context/parallel.h"
@@ -19,6 +19,7 @@ namespace {
 // Ceres finds a parameter block in a tree, and a residual block at once.
 constexpr Nanoseconds kParameterBlockCost = 150;
 constexpr Nanoseconds kResidualBlockCost = 30;
+constexpr Nanoseconds kIdCost = 2;
 
 // How far ahead residual blocks are asked into the cache.
 constexpr int64_t kBlocksAhead = 16;
@@ -28,130 +29,139 @@ constexpr int64_t kBlocksAhead = 16;
                         " since its CeresJacobian was made");
 }
 
-bool HasPlusJacobian(const ceres::Manifold& manifold, const double* values,
-                     std::vector<double>& jacobian) {
-  jacobian.assign(
-      static_cast<size_t>(manifold.AmbientSize()) * manifold.TangentSize(),
-      std::numeric_limits<double>::quiet_NaN());
-  return manifold.PlusJacobian(values, jacobian.data()) &&
-         std::all_of(jacobian.begin(), jacobian.end(),
-                     [](double x) { return std::isfinite(x); });
-}
-
 }  // namespace
 
-ProblemSnapshot::ProblemSnapshot(const ceres::Problem& problem, int num_threads)
-    : problem_(problem), num_threads_(num_threads) {
+ProblemSnapshot::ProblemSnapshot(
+    const ceres::Problem& problem,
+    const std::vector<ceres::ResidualBlockId>& row_blocks, int num_threads)
+    : problem_(problem),
+      num_threads_(num_threads),
+      row_blocks_(row_blocks.size() + 1) {
+  const auto count = static_cast<int64_t>(row_blocks.size());
+  ParallelFor(
+      num_threads, count, kResidualBlockCost, [&](int64_t begin, int64_t end) {
+        for (int64_t r = begin; r < end; ++r) {
+          ceres::ResidualBlockId id = row_blocks[r];
+          const ceres::CostFunction* cost =
+              problem.GetCostFunctionForResidualBlock(id);
+          row_blocks_[r] = {
+              id, cost, problem.GetLossFunctionForResidualBlock(id),
+              cost->num_residuals(),
+              static_cast<int64_t>(cost->parameter_block_sizes().size())};
+        }
+      });
+  int64_t rows = 0;
+  int64_t arguments = 0;
+  for (RowBlock& block : row_blocks_) {
+    rows += std::exchange(block.first_row, rows);
+    arguments += std::exchange(block.first_argument, arguments);
+  }
+  arguments_.resize(arguments);
+  ParallelFor(
+      num_threads, count, kResidualBlockCost, [&](int64_t begin, int64_t end) {
+        std::vector<double*> own;
+        for (int64_t r = begin; r < end; ++r) {
+          problem.GetParameterBlocksForResidualBlock(row_blocks[r], &own);
+          std::copy(own.begin(), own.end(),
+                    arguments_.begin() + row_blocks_[r].first_argument);
+        }
+      });
+
+  problem.GetResidualBlocks(&original_ids_);
   std::vector<double*> blocks;
   problem.GetParameterBlocks(&blocks);
   parameter_blocks_.resize(blocks.size());
-  ParallelFor(
-      num_threads, static_cast<int64_t>(blocks.size()), kParameterBlockCost,
-      [&](int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i) {
-          const ceres::Manifold* manifold = problem.GetManifold(blocks[i]);
-          parameter_blocks_[i] = {blocks[i], manifold,
-                                  problem.ParameterBlockTangentSize(blocks[i]),
-                                  problem.IsParameterBlockConstant(blocks[i])};
-        }
-      });
-  problem.GetResidualBlocks(&original_ids_);
-  residual_blocks_.reserve(original_ids_.size() + 1);
-  for (ceres::ResidualBlockId id : original_ids_) {
-    const ceres::CostFunction* cost =
-        problem.GetCostFunctionForResidualBlock(id);
-    residual_blocks_.push_back(
-        {cost, problem.GetLossFunctionForResidualBlock(id),
-         cost->num_residuals(), static_cast<int64_t>(arguments_.size())});
-    problem.GetParameterBlocksForResidualBlock(id, &blocks);
-    arguments_.insert(arguments_.end(), blocks.begin(), blocks.end());
-  }
-  residual_blocks_.push_back(
-      {nullptr, nullptr, 0, static_cast<int64_t>(arguments_.size())});
-  const std::unordered_set<const double*> used(arguments_.begin(),
-                                               arguments_.end());
-  for (ParameterBlock& block : parameter_blocks_)
-    block.used = used.count(block.values) > 0;
+  ParallelFor(num_threads, static_cast<int64_t>(blocks.size()),
+              kParameterBlockCost, [&](int64_t begin, int64_t end) {
+                std::vector<double> scratch;
+                for (int64_t i = begin; i < end; ++i)
+                  CheckManifold(parameter_blocks_[i] = Look(blocks[i]),
+                                scratch);
+              });
 }
 
-// The residual blocks must hold, and so show that their arguments are still
-// there.
-bool ProblemSnapshot::Holds(const ParameterBlock& block) const {
-  return (block.used || problem_.HasParameterBlock(block.values)) &&
-         problem_.IsParameterBlockConstant(block.values) == block.constant &&
-         problem_.GetManifold(block.values) == block.manifold &&
-         problem_.ParameterBlockTangentSize(block.values) == block.tangent_size;
+ProblemSnapshot::ParameterBlock ProblemSnapshot::Look(
+    const double* values) const {
+  return {values, problem_.GetManifold(values),
+          problem_.ParameterBlockTangentSize(values),
+          problem_.IsParameterBlockConstant(values)};
+}
+
+void ProblemSnapshot::CheckManifold(const ParameterBlock& block,
+                                    std::vector<double>& scratch) const {
+  if (block.manifold == nullptr || block.constant) return;
+  scratch.assign(
+      static_cast<size_t>(block.manifold->AmbientSize()) * block.tangent_size,
+      std::numeric_limits<double>::quiet_NaN());
+  if (block.manifold->PlusJacobian(block.values, scratch.data()) &&
+      std::all_of(scratch.begin(), scratch.end(),
+                  [](double x) { return std::isfinite(x); }))
+    return;
+  const int64_t use =
+      std::find(arguments_.begin(), arguments_.end(), block.values) -
+      arguments_.begin();
+  const auto after = std::partition_point(
+      row_blocks_.begin(), row_blocks_.end(),
+      [&](const RowBlock& row) { return row.first_argument <= use; });
+  if (after != row_blocks_.end())
+    throw EvaluationFailed(after - row_blocks_.begin() - 1);
+}
+
+// The first item is the list of residual blocks, and the rest are the parameter
+// blocks.
+void ProblemSnapshot::CheckBlocks() {
+  const auto count = static_cast<int64_t>(parameter_blocks_.size());
+  const auto num_ids = static_cast<int64_t>(original_ids_.size());
+  if (problem_.NumResidualBlocks() != num_ids ||
+      problem_.NumParameterBlocks() != count)
+    Refuse("gained or lost blocks");
+  const auto cost_before = [&](int64_t i) {
+    return i == 0 ? 0
+                  : (kIdCost * static_cast<double>(num_ids)) +
+                        (kParameterBlockCost * static_cast<double>(i));
+  };
+  ParallelFor(num_threads_, count + 1, cost_before,
+              [&](int64_t begin, int64_t end) {
+                if (begin == 0) {
+                  problem_.GetResidualBlocks(&ids_);
+                  if (ids_ != original_ids_)
+                    Refuse("replaced a residual block");
+                }
+                std::vector<double> scratch;
+                for (int64_t i = std::max<int64_t>(begin, 1); i < end; ++i) {
+                  const ParameterBlock& then = parameter_blocks_[i - 1];
+                  if (!problem_.HasParameterBlock(then.values))
+                    Refuse("replaced a parameter block");
+                  const ParameterBlock now = Look(then.values);
+                  if (now.manifold != then.manifold ||
+                      now.tangent_size != then.tangent_size ||
+                      now.constant != then.constant)
+                    Refuse(
+                        "changed a block's size, its manifold or whether it is "
+                        "constant");
+                  CheckManifold(now, scratch);
+                }
+              });
 }
 
 // A new block or function can have the address of a freed one, and is then
 // called in its place. That is right as long as the rest agrees.
-bool ProblemSnapshot::Holds(int64_t residual_block,
-                            std::vector<double*>& arguments) const {
-  ceres::ResidualBlockId id = ids_[residual_block];
-  const ResidualBlock& block = residual_blocks_[residual_block];
-  problem_.GetParameterBlocksForResidualBlock(id, &arguments);
-  return id == original_ids_[residual_block] &&
-         problem_.GetCostFunctionForResidualBlock(id) == block.cost &&
-         problem_.GetLossFunctionForResidualBlock(id) == block.loss &&
-         block.cost->num_residuals() == block.num_residuals &&
-         std::equal(arguments.begin(), arguments.end(),
-                    arguments_.begin() + block.first_argument,
-                    arguments_.begin() +
-                        residual_blocks_[residual_block + 1].first_argument);
-}
-
-void ProblemSnapshot::CheckUnchanged() {
-  problem_.GetResidualBlocks(&ids_);
-  const auto num_blocks = static_cast<int64_t>(parameter_blocks_.size());
-  if (ids_.size() != original_ids_.size() ||
-      problem_.NumParameterBlocks() != num_blocks) {
-    Refuse("gained or lost blocks");
+void ProblemSnapshot::CheckRowBlock(int64_t r,
+                                    std::vector<double*>& scratch) const {
+  if (r + kBlocksAhead < static_cast<int64_t>(row_blocks_.size())) {
+    __builtin_prefetch(row_blocks_[r + kBlocksAhead].id);
+    __builtin_prefetch(row_blocks_[r + kBlocksAhead].cost);
   }
-  ParallelFor(num_threads_, static_cast<int64_t>(ids_.size()),
-              kResidualBlockCost, [&](int64_t begin, int64_t end) {
-                std::vector<double*> arguments;
-                for (int64_t r = begin; r < end; ++r) {
-                  if (r + kBlocksAhead < end) {
-                    __builtin_prefetch(ids_[r + kBlocksAhead]);
-                    __builtin_prefetch(residual_blocks_[r + kBlocksAhead].cost);
-                  }
-                  if (!Holds(r, arguments)) Refuse("replaced a residual block");
-                }
-              });
-  ParallelFor(num_threads_, num_blocks, kParameterBlockCost,
-              [&](int64_t begin, int64_t end) {
-                for (int64_t i = begin; i < end; ++i) {
-                  if (Holds(parameter_blocks_[i])) continue;
-                  Refuse(
-                      "replaced a parameter block, or changed its manifold or "
-                      "whether it is constant,");
-                }
-              });
-}
-
-void ProblemSnapshot::CheckManifolds(
-    const std::vector<ceres::ResidualBlockId>& row_blocks) const {
-  const auto blame = [&](const double* values) {
-    std::vector<double*> arguments;
-    for (size_t r = 0; r < row_blocks.size(); ++r) {
-      problem_.GetParameterBlocksForResidualBlock(row_blocks[r], &arguments);
-      if (std::count(arguments.begin(), arguments.end(), values) > 0) {
-        throw EvaluationFailed(static_cast<int64_t>(r));
-      }
-    }
-  };
-  ParallelFor(
-      num_threads_, static_cast<int64_t>(parameter_blocks_.size()),
-      kResidualBlockCost, [&](int64_t begin, int64_t end) {
-        std::vector<double> jacobian;
-        for (int64_t i = begin; i < end; ++i) {
-          const ParameterBlock& block = parameter_blocks_[i];
-          if (block.manifold && !block.constant &&
-              !HasPlusJacobian(*block.manifold, block.values, jacobian)) {
-            blame(block.values);
-          }
-        }
-      });
+  const RowBlock& block = row_blocks_[r];
+  const RowBlock& next = row_blocks_[r + 1];
+  problem_.GetParameterBlocksForResidualBlock(block.id, &scratch);
+  if (problem_.GetCostFunctionForResidualBlock(block.id) != block.cost ||
+      problem_.GetLossFunctionForResidualBlock(block.id) != block.loss ||
+      block.cost->num_residuals() != next.first_row - block.first_row ||
+      !std::equal(scratch.begin(), scratch.end(),
+                  arguments_.begin() + block.first_argument,
+                  arguments_.begin() + next.first_argument))
+    Refuse("replaced a residual block");
 }
 
 }  // namespace blockcrs::internal

@@ -12,15 +12,31 @@ namespace blockcrs::internal {
 // lets anyone change without notice. It borrows the problem.
 class ProblemSnapshot {
  public:
-  ProblemSnapshot(const ceres::Problem& problem, int num_threads);
+  struct RowBlock {
+    ceres::ResidualBlockId id;
+    const ceres::CostFunction* cost;
+    const ceres::LossFunction* loss;
+    int64_t first_row;
+    int64_t first_argument;
+  };
 
-  // Throws InvalidArgument if anything but the parameters' values has changed.
-  void CheckUnchanged();
+  // Of these residual blocks. Throws as CheckBlocks does for a manifold.
+  ProblemSnapshot(const ceres::Problem& problem,
+                  const std::vector<ceres::ResidualBlockId>& row_blocks,
+                  int num_threads);
 
-  // Throws EvaluationFailed where a manifold fails at the present parameters.
-  // Ceres would abort.
-  void CheckManifolds(
-      const std::vector<ceres::ResidualBlockId>& row_blocks) const;
+  // With one more, which has only the totals.
+  const std::vector<RowBlock>& row_blocks() const { return row_blocks_; }
+  const std::vector<double*>& arguments() const { return arguments_; }
+
+  // Throws InvalidArgument if the problem has other blocks, or a parameter
+  // block has changed in anything but its values. Throws EvaluationFailed where
+  // a manifold fails at those values, since Ceres would abort.
+  void CheckBlocks();
+
+  // Likewise for what a residual block is made of, once those have passed. Call
+  // it just before evaluating that block, which needs the same memory.
+  void CheckRowBlock(int64_t r, std::vector<double*>& scratch) const;
 
  private:
   struct ParameterBlock {
@@ -28,26 +44,19 @@ class ProblemSnapshot {
     const ceres::Manifold* manifold;
     int tangent_size;
     bool constant;
-    bool used = false;  // By a residual block.
   };
 
-  struct ResidualBlock {
-    const ceres::CostFunction* cost;
-    const ceres::LossFunction* loss;
-    int num_residuals;
-    int64_t first_argument;
-  };
-
-  bool Holds(const ParameterBlock& block) const;
-  bool Holds(int64_t residual_block, std::vector<double*>& arguments) const;
+  ParameterBlock Look(const double* values) const;
+  void CheckManifold(const ParameterBlock& block,
+                     std::vector<double>& scratch) const;
 
   const ceres::Problem& problem_;
   int num_threads_;
+  std::vector<RowBlock> row_blocks_;
+  std::vector<double*> arguments_;
   std::vector<ParameterBlock> parameter_blocks_;
   std::vector<ceres::ResidualBlockId> ids_;  // As of the last look.
   std::vector<ceres::ResidualBlockId> original_ids_;
-  std::vector<ResidualBlock> residual_blocks_;
-  std::vector<double*> arguments_;
 };
 
 }  // namespace blockcrs::internal
