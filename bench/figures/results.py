@@ -35,6 +35,11 @@ TITLES = {
     "schur/values": "S, values alone",
     "schur/diagonal": "S, a new D",
     "sums/inverse": "Inverse",
+    "step/product": "S·x",
+    "step/plan": "StepSolver constructor",
+    "step/solve": "A step",
+    "step/retry": "A step, a new D",
+    "step/once": "Likewise, one iteration",
 }
 # What a user cares about most: an operation, its peer, and whose row that is.
 HEADLINES = (
@@ -52,6 +57,7 @@ HEADLINES = (
     ("product/transposed", "cuSPARSE, Jᵀ stored", "product/transposed"),
     ("product/normal", "cuSPARSE, Jᵀ stored", "product/normal"),
     ("schur/values", "Ceres, all cores", "schur/values"),
+    ("step/product", "five `Product`s", "step/product"),
     ("cpu/values/whole", "Ceres, one core", "cpu/values/whole"),
 )
 

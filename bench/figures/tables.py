@@ -12,11 +12,12 @@ CONVERSIONS = [
     *(
         name
         for name in TITLES
-        if not re.match("product/|weights/|normal/|schur/|sums/inverse", name)
+        if not re.match("product/|weights/|normal/|schur/|step/|sums/inverse", name)
     ),
     *(f"cpu/{name}" for name in ("build/whole", "values/whole", "first/whole")),
 ]
 PRODUCTS = ("product/forward", "product/transposed", "product/normal")
+BUSY_ON_CPU = (*PRODUCTS, "normal/values", "schur/values", "step/product", "step/solve")
 # The operation of each floor's time.
 FLOORS = {"fill": "structure/whole", "copy": "values/whole", "bus": "pinned/whole"}
 
@@ -81,8 +82,9 @@ def conversions(results: Results, pattern: str) -> str:
 def beside_peers(results: Results, pattern: str, operations: Sequence[str], peer: str) -> str:
     """The floor is that of the first operation."""
     header = ["workload", "floor"]
+    where = "cpu/" if operations[0].startswith("cpu/") else ""
     for operation in operations:
-        header += [title(operation.removeprefix("cpu/")), peer]
+        header += [title(operation.removeprefix(where)), peer]
     lines = []
     for w in results.workloads(pattern):
         lines.append([text_of(w), floor_of(results.rows.get((w, operations[0])))])
@@ -147,7 +149,7 @@ def busy(results: Results) -> str:
         rows = [row for (_, o), row in results.rows.items() if o == name and row.ms]
         return ratio(max(row.ms / row.counters["idle_ms"] for row in rows)) if rows else ""
 
-    operations = [*CONVERSIONS, *(f"cpu/{name}" for name in (*PRODUCTS, "schur/values"))]
+    operations = [*CONVERSIONS, *(f"cpu/{name}" for name in BUSY_ON_CPU)]
     lines = [[title(o), cell(o, "one-busy"), cell(o, "half-busy")] for o in operations]
     return table(["operation", "one core busy", "half of them"], lines)
 
@@ -185,7 +187,7 @@ def memory(results: Results) -> str:
     lines = [
         [title(o), *(cell(results.rows.get((w, o)), f"{when}_bytes") for w, when in columns)]
         for o in TITLES
-        if re.match("layout/|construct/|(transpose|normal|schur)/build|product/plan", o)
+        if re.match("layout/|construct/|(transpose|normal|schur)/build|(product|step)/plan", o)
     ]
     return table(["operation", *(f"{w}, {when}" for w, when in columns)], lines)
 
@@ -234,6 +236,16 @@ def markdown(results: Results) -> str:
                 ("schur/build", "schur/values", "schur/diagonal", "cpu/schur/values"),
                 peer_of="schur/values",
             ),
+        ),
+        (
+            "The Schur product",
+            "The five `Product`s are F, Eᵀ, the inverse blocks, E and Fᵀ, with both transposes stored.",
+            beside_peers(results, "(?!growth-)", ("step/product", "cpu/step/product"), "five"),
+        ),
+        (
+            "The step",
+            "Ten iterations on S, or on the normal equations where E cannot be eliminated.",
+            times(results, ("step/solve", "step/retry", "step/once", "step/plan", "cpu/step/solve")),
         ),
         ("Inverses", "", times(results, ("sums/inverse", "cpu/sums/inverse"))),
         (

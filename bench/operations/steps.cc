@@ -84,14 +84,10 @@ void Solve(Trial& trial) {
 
 std::vector<Operation> Steps() {
   constexpr int kReal = kMain | kSolver;
-  constexpr int kAll = kReal | kVariation | kUntuned | kGrowth;
+  constexpr int kAll = kReal | kVariation | kGrowth;
   constexpr Traffic kRead = {Floor::kRead, 8, 0};
   return {
-      {"step/product",
-       Product,
-       kReal | kUntuned,
-       Runs::kBoth,
-       {Floor::kRead, 8, 8}},
+      {"step/product", Product, kReal, Runs::kBoth, {Floor::kRead, 8, 8}},
       {"step/plan", Plan, kAll, Runs::kEither, kRead},
       {"step/solve", Solve<true, kIterations>, kAll, Runs::kBoth, kRead},
       {"step/retry", Solve<false, kIterations>, kReal, Runs::kEither, kRead},

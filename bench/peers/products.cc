@@ -186,7 +186,7 @@ std::vector<Peer> ProductPeers() {
       {"crs", "product/normal", Stored<kJtJ, OurCrs>, kReal, Runs::kCpu},
       {"csr-2", "crs/forward", Stored<kJ, SpMv, kAlg2>, kReal, kGpu},
       {"stored", "crs/transposed", Stored<kJt, OurCrs>, kReal, Runs::kEither},
-      {"five", "step/product", FiveProducts, kReal | kUntuned, Runs::kEither},
+      {"five", "step/product", FiveProducts, kReal, Runs::kEither},
   };
 }
 

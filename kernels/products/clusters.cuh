@@ -41,6 +41,18 @@ struct FlagClusters {
   int32_t* flags;
 };
 
+// Not a lambda: nvcc's, in a header, crash the CPU once two files use them.
+struct ListClusters {
+  BLOCKCRS_HOST_DEVICE void operator()(int32_t i) const {
+    if (i == count || all.before[i + 1] > all.before[i])
+      all.first[all.before[i]] = i;
+    if (i < count) all.of_cell[all.Cell(i)] = all.before[i + 1] - 1;
+  }
+
+  Clusters all;
+  int32_t count;
+};
+
 // Owns a Clusters' arrays. Does not block.
 class Clustering {
  public:
@@ -56,21 +68,10 @@ class Clustering {
     ForEach(context, "FlagClusters", count + 1,
             FlagClusters<Begins>{begins, count, before_.data()}, 10);
     ExclusiveSum(context, before_);
-    List(context);
+    ForEach(context, "ListClusters", count + 1, ListClusters{clusters_, count});
   }
 
   const Clusters& clusters() const { return clusters_; }
-
-  void List(const Context& context) const {  // Public for nvcc's sake.
-    const Clusters all = clusters_;
-    const int64_t count = of_cell_.size();
-    ForEach(context, "ListClusters", count + 1,
-            [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
-              if (i == count || all.before[i + 1] > all.before[i])
-                all.first[all.before[i]] = i;
-              if (i < count) all.of_cell[all.Cell(i)] = all.before[i + 1] - 1;
-            });
-  }
 
  private:
   Buffer<int32_t> before_;

@@ -36,8 +36,9 @@ class ConversionTest(unittest.TestCase):
         self.assertGreater(len(rows), 150)
         untimed = {name for name, row in rows.items() if not row["real_time"]}
         two_e_cells = ("pose", "ragged", "skewed", "mesh", "loops")
-        schur = ("build", "values", "diagonal")
-        self.assertEqual(untimed, {f"{w}/cpu/schur/{o}" for w in two_e_cells for o in schur})
+        schur = ("schur/build", "schur/values", "schur/diagonal", "step/product", "step/product/five")
+        expected = {f"{w}/cpu/{o}" for w in two_e_cells for o in schur}
+        self.assertEqual(untimed, expected)
         values = rows["pose/cpu/values/whole"]
         self.assertEqual(values["nonzeros"], 750 * 72)
         self.assertGreater(values["floor_ms"], 0)
@@ -57,7 +58,7 @@ class ConversionTest(unittest.TestCase):
         operations = [f"{name}/whole" for name in ("build", "values", "first")]
         operations += ["normal/values"]
         operations += [f"product/{name}" for name in ("forward", "transposed", "normal")]
-        operations += ["schur/values"]
+        operations += ["schur/values", "step/product", "step/solve"]
         names = [f"file-my_graph.g2o/cpu/{name}" for name in operations]
         self.assertEqual(list(rows), names)
         self.assertEqual(rows[names[0]]["nonzeros"], 36)

@@ -17,6 +17,7 @@
 #include "blockcrs/context/error.h"
 #include "blockcrs/context/memory_resource.h"
 #include "blockcrs/context/span.h"
+#include "blockcrs/context/staging.h"
 #include "blockcrs/tests/context/fake_runtime.h"
 #include "blockcrs/tests/context/helpers.h"
 #include "blockcrs/tests/support/backends.h"
@@ -92,6 +93,20 @@ TEST_F(CopyGpuTest, HostMemoryIsFinishedWithOnReturn) {
     Delay(context().stream());
     Copy(context(), device, host);
     EXPECT_THAT(host, Each(7));
+  }
+}
+
+TEST_F(CopyGpuTest, PinsItsStagingOnlyOnceThatPays) {
+  ContextOptions counted;
+  const auto pinned =
+      std::make_shared<StatisticsResource>(std::make_shared<PinnedResource>());
+  counted.pinned_resource = pinned;
+  const Context fresh = Context::Cuda(counted);
+  const std::vector<int> numbers =
+      Counting(internal::Staging::kRentedBytes / 8);
+  for (const int allocations : {0, 0, 1, 1}) {
+    EXPECT_TRUE(ToHost(fresh, ToBuffer(fresh, numbers)) == numbers);
+    EXPECT_EQ(pinned->statistics().allocations, allocations);
   }
 }
 

@@ -18,6 +18,7 @@ blockcrs_test(
         "example.h",
         "guide_test.cc",
         "schur_test.cc",
+        "step_test.cc",
         "sums_test.cc",
         "writer_test.cu",
     ],

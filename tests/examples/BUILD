@@ -13,6 +13,16 @@ blockcrs_test(
     ],
 )
 
+blockcrs_test(
+    name = "ceres_model_test",
+    srcs = ["ceres_model_test.cc"],
+    deps = [
+        "//bench/solver:ceres_problems",
+        "//examples/solver:ceres_model",
+        "//tests/support:backends",
+    ],
+)
+
 sh_test(
     name = "bundle_adjust_test",
     srcs = ["bundle_adjust_test.sh"],

@@ -39,16 +39,20 @@ double CostOf(const BalProblem& problem) {
 
 class BundleAdjustmentTest : public blockcrs::BackendTest {
  protected:
-  double FinalCost(BalProblem problem, LinearSolver solver) {
-    return Solve(context(), {solver}, problem).final_cost;
+  double FinalCost(BalProblem problem, LinearSolver solver,
+                   int iterations = 100) {
+    return Solve(context(), {solver, iterations}, problem).final_cost;
   }
 
-  void ExpectCeresCost(const std::string& name, double cost) {
+  void ExpectCeresCost(const std::string& name, double cost,
+                       int iterations = 100) {
     const std::optional<std::string> path = blockcrs::DataFile(name);
     if (!path) GTEST_SKIP() << "BLOCKCRS_DATA has no " << name;
     const BalProblem problem = blockcrs::tools::ReadBal(*path);
-    EXPECT_NEAR(FinalCost(problem, LinearSolver::kSchur), cost, 1e-3 * cost);
-    EXPECT_NEAR(FinalCost(problem, LinearSolver::kCgnr), cost, 1e-2 * cost);
+    EXPECT_NEAR(FinalCost(problem, LinearSolver::kSchur, iterations), cost,
+                1e-3 * cost);
+    EXPECT_NEAR(FinalCost(problem, LinearSolver::kCgnr, iterations), cost,
+                1e-2 * cost);
   }
 };
 BLOCKCRS_INSTANTIATE_BACKENDS(BundleAdjustmentTest);
@@ -59,6 +63,11 @@ TEST_P(BundleAdjustmentTest, ReachesCeresCostOnLadybug49) {
 
 TEST_P(BundleAdjustmentTest, ReachesCeresCostOnTrafalgar21) {
   ExpectCeresCost("bal/problem-21-11315-pre.txt", 3.037865e4);
+}
+
+TEST_P(BundleAdjustmentTest, ReachesCeresCostOnFinal93) {
+  ExpectCeresCost("bal/problem-93-61203-pre.txt.bz2", 1.455451e5,
+                  /*iterations=*/4);
 }
 
 // At the minimum, each degree of freedom left keeps half the noise's variance.

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -173,6 +174,24 @@ TEST_P(OutOfMemoryTest, InASchurMatrix) {
     SchurMatrix<double> s(layout, shape().num_e_blocks);
     s.Update(values, d);
     EXPECT_TRUE(Matches(layout.context(), s.ref(), expected));
+  });
+}
+
+TEST_P(OutOfMemoryTest, InAStep) {
+  const std::vector<double> d(problem().expected.num_cols, 1);
+  const std::vector<double> r(problem().expected.num_rows, 1);
+  const HostCrs normal =
+      OracleSum(shape(), problem().values, {}, SumPart::kFull, d);
+  const HostVector b =
+      OracleProduct(Expected(Selection().Transposed()), {r}, -1);
+  Sweep([&](const BlockLayout& layout, Span<const double> values) {
+    StepSolver solver(layout, shape().num_e_blocks);
+    solver.Update(values, r);
+    std::vector<double> step(d.size());
+    solver.Solve(d, step, {1e-12});
+    const std::vector<double> product = OracleProduct(normal, {step}).values;
+    EXPECT_NEAR(product.back(), b.values.back(),
+                1e-6 * std::abs(b.values.back()));
   });
 }
 

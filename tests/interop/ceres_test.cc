@@ -189,6 +189,20 @@ TEST_P(CeresTest, GivesTheSameCostOnAnyThreads) {
               first);
 }
 
+TEST_P(CeresTest, GivesTheCostAloneAndLeavesTheArrays) {
+  RandomProblem random(3);
+  CeresJacobian jacobian(context(), random.problem);
+  const double before = jacobian.Evaluate();
+  const std::vector<double> values = ToHost(context(), jacobian.values());
+  const std::vector<double> residuals = ToHost(context(), jacobian.residuals());
+  random.Move();
+  const double cost = jacobian.EvaluateCost();
+  EXPECT_NE(cost, before);
+  EXPECT_EQ(ToHost(context(), jacobian.values()), values);
+  EXPECT_EQ(ToHost(context(), jacobian.residuals()), residuals);
+  EXPECT_NEAR(cost, jacobian.Evaluate(), 1e-13 * cost);
+}
+
 TEST_P(CeresTest, TakesSubsetsInTheCallersOrder) {
   RandomProblem random(1);
   Options options;

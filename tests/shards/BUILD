@@ -22,7 +22,9 @@ blockcrs_test(
     name = "mpi_test",
     srcs = [
         "mpi_main.cc",
+        "mpi_step_test.cc",
         "mpi_test.cc",
+        "ranks.h",
         "stacking.h",
     ],
     # mpirun listens on every interface; in the sandbox, loopback is then the only one.

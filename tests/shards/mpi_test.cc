@@ -16,6 +16,7 @@
 #include "blockcrs/sparse/shards.h"
 #include "blockcrs/tests/context/fake_runtime.h"
 #include "blockcrs/tests/context/helpers.h"
+#include "blockcrs/tests/shards/ranks.h"
 #include "blockcrs/tests/shards/stacking.h"
 #include "blockcrs/tests/support/backends.h"
 #include "blockcrs/tests/support/compare.h"
@@ -26,20 +27,6 @@
 namespace blockcrs::test {
 namespace {
 
-int Rank() {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank;
-}
-
-int Ranks() {
-  int ranks = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  return ranks;
-}
-
-bool IsLastRank() { return Rank() == Ranks() - 1; }
-
 // A bundle adjustment, and one with so few points that a third rank has none.
 std::vector<Shape> Shapes() {
   return {EFirst(BundleShape(60, 5)), BundleShape(2, 4), RandomShape(3)};
@@ -47,17 +34,6 @@ std::vector<Shape> Shapes() {
 
 Shard OwnShard(const Shape& shape) {
   return Sharding(ArraysOf(shape), Ranks(), shape.num_e_blocks).shard(Rank());
-}
-
-// The step fails on the last rank with an E, and with its message on the rest.
-template <typename E, typename Step>
-void ExpectFailureOnTheLast(const Step& step, const std::string& message) {
-  if (IsLastRank()) {
-    EXPECT_THAT(step, ThrowsWith<E>(message));
-  } else {
-    EXPECT_THAT(step, ThrowsWith<RankError>(
-                          "rank " + std::to_string(Ranks() - 1), message));
-  }
 }
 
 TEST(RanksTest, EachGetsADeviceByItsRankOnTheNode) {
