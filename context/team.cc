@@ -30,34 +30,41 @@ using std::chrono::microseconds;
 // The busy rows of //bench:conversion are behind these.
 // How long a helper looks for another loop before it goes back to sleep.
 constexpr microseconds kLinger{5000};
-// How long it looks before it offers its core.
-constexpr microseconds kGlance{20};
-// How long a helper works before it offers its core.
-constexpr microseconds kStint{50};
+// How long it works or looks before it offers its core.
+constexpr microseconds kStint{300};
 // How long the caller waits for the last tasks before it frees its own core.
 constexpr microseconds kPatience{200};
 
-// False if the time ran out. It leaves the core's other hardware thread room.
-template <typename Done>
-bool SpinUntil(const Done& done, microseconds limit) {
-  for (const Clock::time_point end = Clock::now() + limit; !done();) {
-    if (Clock::now() >= end) return false;
+// For a thread that spins. It leaves the core's other hardware thread room.
+void Pause() {
 #ifdef __x86_64__
-    __builtin_ia32_pause();
+  __builtin_ia32_pause();
 #endif
-  }
-  return true;
 }
 
-// One call of RunOnTeam. A helper may still hold it after that has returned,
-// and then finds no task to take.
+// A helper's time on its core.
+class Stint {
+ public:
+  void EndIfDue() {
+    if (Clock::now() - start_ < kStint) return;
+    std::this_thread::yield();
+    start_ = Clock::now();
+  }
+
+ private:
+  Clock::time_point start_ = Clock::now();
+};
+
+// One call of RunOnTeam. Each member of its team holds it once. A helper may
+// still do so after that call has returned, and then finds no task to take.
 class Loop {
  public:
   Loop(int team, int num_tasks, Deal deal, const std::function<void(int)>& task)
       : task_(task),
         team_(team),
         shares_(deal == Deal::kShares ? team : 1),
-        unfinished_(num_tasks) {
+        unfinished_(num_tasks),
+        holders_(team) {
     const auto count = static_cast<int>(shares_.size());
     for (int k = 0; k < count; ++k) {
       shares_[k].next = num_tasks * k / count;
@@ -66,26 +73,33 @@ class Loop {
     std::fegetenv(&rounding_);
   }
 
+  struct LetGo {
+    void operator()(Loop* loop) const {
+      if (--loop->holders_ == 0) delete loop;
+    }
+  };
+  using Hold = std::unique_ptr<Loop, LetGo>;
+
   int team() const { return team_; }
 
-  // Goes from its own share on to the others'. The caller is member 0.
-  void Work(int member) {
+  // Goes from its own share on to the others'. The caller is member 0, and
+  // keeps its core.
+  void Work(int member, Stint* stint) {
     if (member > 0) std::fesetenv(&rounding_);
-    Clock::time_point offered = Clock::now();
     for (size_t k = 0; k < shares_.size() && unfinished_ > 0; ++k) {
       Share& share = shares_[(member + k) % shares_.size()];
       if (k > 0 && share.next >= share.end) continue;
       for (int i = share.next++; i < share.end; i = share.next++) {
         Run(i);
-        if (member == 0 || Clock::now() - offered < kStint) continue;
-        std::this_thread::yield();
-        offered = Clock::now();
+        if (stint != nullptr) stint->EndIfDue();
       }
     }
   }
 
   void Finish() {
-    if (!SpinUntil([this] { return unfinished_ == 0; }, kPatience)) {
+    const Clock::time_point end = Clock::now() + kPatience;
+    while (unfinished_ > 0 && Clock::now() < end) Pause();
+    if (unfinished_ > 0) {
       std::unique_lock lock(mutex_);
       caller_sleeps_ = true;
       finished_.wait(lock, [this] { return unfinished_ == 0; });
@@ -121,6 +135,7 @@ class Loop {
       rounding_;  // The caller's, so that any thread gives the same bits.
   alignas(64) std::atomic<int> unfinished_;
   std::atomic<bool> caller_sleeps_ = false;
+  alignas(64) std::atomic<int> holders_;
   std::mutex mutex_;
   std::condition_variable finished_;
   std::exception_ptr failure_;
@@ -160,23 +175,15 @@ class Helpers {
   }
 
   // An offer that a helper has not taken by now gives way to this one.
-  void Offer(const std::shared_ptr<Loop>& loop) {
-    std::vector<Ticket> tickets(loop->team() - 1);
-    for (Ticket& ticket : tickets) {
-      ticket = std::make_unique<std::shared_ptr<Loop>>(loop);
-    }
-    for (int member = 1; member < loop->team(); ++member) {
-      Ticket& ticket = tickets[member - 1];
-      ticket.reset(members_[member].offer.exchange(ticket.release()));
-    }
-    WakeTwo(loop->team());
+  void Offer(Loop& loop) {
+    for (int member = 1; member < loop.team(); ++member)
+      const Loop::Hold stale(members_[member].offer.exchange(&loop));
+    WakeTwo(loop.team());
   }
 
  private:
-  using Ticket = std::unique_ptr<std::shared_ptr<Loop>>;
-
   struct alignas(64) Member {
-    std::atomic<std::shared_ptr<Loop>*> offer = nullptr;
+    std::atomic<Loop*> offer = nullptr;
     std::atomic<bool> awake = false;
   };
 
@@ -193,16 +200,17 @@ class Helpers {
   void Serve(int member) {
     Member& self = members_[member];
     bool just_woken = true;
+    Stint stint;
     for (Clock::time_point worked = Clock::now();
          self.offer != nullptr || Clock::now() - worked < kLinger;) {
-      if (!SpinUntil([&] { return self.offer != nullptr; }, kGlance)) {
-        std::this_thread::yield();
+      if (self.offer == nullptr) {
+        stint.EndIfDue();
+        Pause();
         continue;
       }
-      const Ticket ticket(self.offer.exchange(nullptr));
-      Loop& loop = **ticket;
-      if (std::exchange(just_woken, false)) WakeTwo(loop.team());
-      loop.Work(member);
+      const Loop::Hold loop(self.offer.exchange(nullptr));
+      if (std::exchange(just_woken, false)) WakeTwo(loop->team());
+      loop->Work(member, &stint);
       worked = Clock::now();
     }
     self.awake = false;
@@ -220,10 +228,10 @@ class Helpers {
 void RunOnTeam(int num_threads, int num_tasks, Deal deal,
                const std::function<void(int)>& task) {
   Helpers& helpers = Helpers::OfThisProcess();
-  const auto loop = std::make_shared<Loop>(
-      helpers.Muster(std::min(num_threads, num_tasks)), num_tasks, deal, task);
-  helpers.Offer(loop);
-  loop->Work(/*member=*/0);
+  const Loop::Hold loop(new Loop(
+      helpers.Muster(std::min(num_threads, num_tasks)), num_tasks, deal, task));
+  helpers.Offer(*loop);
+  loop->Work(/*member=*/0, nullptr);
   loop->Finish();
 }
 
