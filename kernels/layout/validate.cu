@@ -207,25 +207,6 @@ void CountAll(const Context& context, RawLayout raw, const int64_t* starts,
   });
 }
 
-void KeepBlocks(Layout& layout, const RawLayout& raw, const int64_t* starts) {
-  const int64_t rows = raw.num_row_blocks + 1;
-  const int64_t cols = raw.num_col_blocks + 1;
-  layout.row_start = {layout.context, rows, IsWide(layout.sizes.num_rows)};
-  layout.col_start = {layout.context, cols, IsWide(layout.sizes.num_cols)};
-  const MutableIndexSpan row_start = layout.row_start.span();
-  const MutableIndexSpan col_start = layout.col_start.span();
-  ForEach(layout.context, "KeepBlocks", rows + cols,
-          [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
-            if (i < rows) return row_start.Set(i, starts[i]);
-            col_start.Set(i - rows, starts[i] - starts[rows]);
-          });
-  layout.pattern.num_row_blocks = raw.num_row_blocks;
-  layout.pattern.num_col_blocks = raw.num_col_blocks;
-  layout.pattern.row_start = row_start;
-  layout.pattern.col_start = col_start;
-  layout.pattern.column_major = raw.column_major;
-}
-
 // The caller's numbers of the cells that are not empty, in a Pattern's order.
 Buffer<int32_t> Rearrange(const Context& context, RawLayout raw,
                           const int32_t* row_block, const int64_t* packed,
@@ -261,23 +242,39 @@ Buffer<int32_t> Rearrange(const Context& context, RawLayout raw,
   return result;
 }
 
-// Keeps `count` cells: those of layout.caller_cell, if any, or else all.
-void KeepCells(Layout& layout, RawLayout raw, int64_t count,
-               const int32_t* raw_row_block, const int64_t* packed, bool wide) {
-  layout.row_block = {layout.context, count};
-  layout.col_block = {layout.context, count};
-  layout.position = {layout.context, count, wide};
+// Keeps the blocks, and `count` cells: those of layout.caller_cell, if any, or
+// else all.
+void Keep(Layout& layout, RawLayout raw, const int64_t* starts, int64_t count,
+          Buffer<int32_t> raw_row_blocks, const int64_t* packed, bool wide) {
+  const Context& context = layout.context;
+  const int64_t rows = raw.num_row_blocks + 1;
+  const int64_t cols = raw.num_col_blocks + 1;
+  const int32_t* raw_row_block = raw_row_blocks.data();
   const int32_t* caller_cell = layout.caller_cell.data();
+  layout.row_start = {context, rows, IsWide(layout.sizes.num_rows)};
+  layout.col_start = {context, cols, IsWide(layout.sizes.num_cols)};
+  layout.row_block = caller_cell == nullptr && count == raw.num_cells
+                         ? std::move(raw_row_blocks)
+                         : Buffer<int32_t>(context, count);
+  layout.col_block = {context, count};
+  layout.position = {context, count, wide};
+  const MutableIndexSpan row_start = layout.row_start.span();
+  const MutableIndexSpan col_start = layout.col_start.span();
   int32_t* row_block = layout.row_block.data();
   int32_t* col_block = layout.col_block.data();
   const MutableIndexSpan position = layout.position.span();
-  ForEach(layout.context, "KeepCells", count,
+  ForEach(context, "KeepLayout", std::max({rows, cols, count}),
           [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+            if (i < rows) row_start.Set(i, starts[i]);
+            if (i < cols) col_start.Set(i, starts[rows + i] - starts[rows]);
+            if (i >= count) return;
             const int64_t c = caller_cell == nullptr ? i : caller_cell[i];
-            row_block[i] = raw_row_block[c];
+            if (caller_cell != nullptr) row_block[i] = raw_row_block[c];
             col_block[i] = static_cast<int32_t>(raw.col_block[c]);
             position.Set(i, raw.packed ? packed[c] : raw.position[c]);
           });
+  layout.pattern = {raw.num_row_blocks, raw.num_col_blocks, 0,
+                    raw.column_major,   row_start,          col_start};
 }
 
 // Visits the cells by position, to find overlaps and the end of the values.
@@ -344,15 +341,14 @@ std::shared_ptr<const Layout> Validate(const Context& context,
       layout.largest_block[axis] =
           static_cast<int32_t>(~found.largest_inverted[axis]);
     layout.ascending = !found.rearrange && !found.shuffled;
-    KeepBlocks(layout, raw, starts.data());
     if (found.rearrange) {
       layout.caller_cell =
           Rearrange(context, raw, row_block.data(), packed.data(), findings);
     }
-    KeepCells(layout, raw,
-              found.rearrange ? layout.caller_cell.size() : raw.num_cells,
-              row_block.data(), packed.data(),
-              found.PositionBits(raw.packed) > 31);
+    Keep(layout, raw, starts.data(),
+         found.rearrange ? layout.caller_cell.size() : raw.num_cells,
+         std::move(row_block), packed.data(),
+         found.PositionBits(raw.packed) > 31);
   }
   layout.Complete();
   CheckPositions(layout, found.PositionBits(raw.packed), layout.ascending,
