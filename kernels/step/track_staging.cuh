@@ -32,57 +32,90 @@ BLOCKCRS_HOST_DEVICE void AskFor([[maybe_unused]] const Scalar* first,
 #endif
 }
 
-template <typename Team, typename Scalar>
-BLOCKCRS_HOST_DEVICE void StagePairs(const TrackTile& tile,
-                                     const Scalar* values, bool column_major) {
-  const SliceCell* cells = tile.part<SliceCell>(kSliceCells);
-  ValuePair* pairs = tile.part<ValuePair>(kPairs);
-  // Returns where the pair goes.
-  const auto load = [&](int c, int j, Scalar& upper, Scalar& lower) {
-    const SliceCell cell = cells[c];
+template <typename Scalar>
+struct PairLoader {
+  struct Loaded {
+    Scalar upper;
+    Scalar lower;
+    int to;
+  };
+
+  BLOCKCRS_HOST_DEVICE SliceCell Cell(int c) const {
+    return tile.part<SliceCell>(kSliceCells)[c];
+  }
+
+  BLOCKCRS_HOST_DEVICE Loaded Load(Guide::Place place) const {
+    const auto [c, j] = place;
+    const SliceCell cell = Cell(c);
     const Scalar* value =
         values + cell.position() +
         (column_major ? int64_t{j} * tile.part<int32_t>(kCellHeights)[c] : j);
-    upper = ReadOnce(value);
-    lower = cell.one_row()
+    return {ReadOnce(value),
+            cell.one_row()
                 ? 0
-                : ReadOnce(value + (column_major ? 1 : cell.width()));
-    return cell.first_pair() + j;
-  };
-  if constexpr (Team::size() == 1) {
-    for (int c = 0, count = tile.header.num_cells; c < count; ++c) {
-      const SliceCell later =
-          cells[std::min(c + kCellsAheadOfTracks, count - 1)];
-      AskFor(values + later.position(), 2 * later.width());
-      for (int j = 0, width = cells[c].width(); j < width; ++j) {
-        Scalar upper, lower;
-        const int to = load(c, j, upper, lower);
-        pairs[to] = {upper, lower};
-      }
-    }
-  } else {
-    const int count = tile.header.num_pairs;
+                : ReadOnce(value + (column_major ? 1 : cell.width())),
+            cell.first_pair() + j};
+  }
+  BLOCKCRS_HOST_DEVICE void Store(Loaded pair) const {
+    tile.part<ValuePair>(kPairs)[pair.to] = {pair.upper, pair.lower};
+  }
+
+  // Moves the pairs at place_of(i), for i from `first` by `step` short of
+  // `end`, with the loads of several in flight.
+  template <int kAtOnce, typename PlaceOf>
+  BLOCKCRS_HOST_DEVICE void Move(int first, int step, int end,
+                                 PlaceOf place_of) const {
     BLOCKCRS_KEEP_ROLLED
-    for (int first = Team::rank(); first < count;
-         first += kPairsInFlight * Team::size()) {
-      // Left unset, these would take up registers throughout the kernel.
-      Scalar upper[kPairsInFlight] = {};
-      Scalar lower[kPairsInFlight] = {};
-      int to[kPairsInFlight] = {};
+    for (; first < end; first += kAtOnce * step) {
+      // Left unset, they would take up registers throughout the kernel.
+      Loaded loaded[kAtOnce] = {};
       BLOCKCRS_UNROLL
-      for (int k = 0; k < kPairsInFlight; ++k) {
-        const int i = std::min(first + k * Team::size(), count - 1);
-        const auto [c, j] = Guide::Find(tile.part<Guide>(kCellGuides), i);
-        to[k] = load(c, j, upper[k], lower[k]);
+      for (int k = 0; k < kAtOnce; ++k) {
+        const int i = first + k * step;
+        loaded[k] = Load(place_of(i < end ? i : first));
       }
       BLOCKCRS_UNROLL
-      for (int k = 0; k < kPairsInFlight; ++k) {
-        if (first + k * Team::size() < count)
-          pairs[to[k]] = {upper[k], lower[k]};
+      for (int k = 0; k < kAtOnce; ++k) {
+        if (first + k * step < end) Store(loaded[k]);
       }
     }
   }
-}
+
+  template <typename Team>
+  BLOCKCRS_HOST_DEVICE void MoveAll() const {
+    if constexpr (Team::size() > 1) {
+      Move<kPairsInFlight>(
+          Team::rank(), Team::size(), tile.header.num_pairs,
+          [&](int i) { return Guide::Find(tile.part<Guide>(kCellGuides), i); });
+    } else {
+      for (int c = 0, count = tile.header.num_cells; c < count; ++c) {
+        const SliceCell later =
+            Cell(std::min(c + kCellsAheadOfTracks, count - 1));
+        AskFor(values + later.position(), 2 * later.width());
+        for (int j = 0, width = Cell(c).width(); j < width; ++j)
+          Store(Load({c, j}));
+      }
+    }
+  }
+
+  // Where all slices are alike, a thread keeps to one of their columns.
+  template <typename Team>
+  BLOCKCRS_HOST_DEVICE void MoveAlike(TilePlace place) const {
+    const int slices = Team::size() / place.slice_columns;
+    const int rank = Team::rank();
+    if (rank >=
+        std::min<int>(slices * place.slice_columns, tile.header.num_pairs))
+      return;
+    const Guide::Place own = Guide::Find(tile.part<Guide>(kCellGuides), rank);
+    Move<kAlikePairsInFlight>(
+        own.owner, slices * place.slice_cells, tile.header.num_cells,
+        [&](int c) { return Guide::Place{c, own.column}; });
+  }
+
+  const TrackTile& tile;
+  const Scalar* values;
+  bool column_major;
+};
 
 // With `roots`, the tracks' come too. The team must meet before it reads any.
 template <typename Team, bool kInPlace>
@@ -105,14 +138,17 @@ BLOCKCRS_HOST_DEVICE void StageTile(const Bands& bands, TilePlace place,
     double* to = tile.part<double>(kRoots) + i;
     kInPlace ? static_cast<void>(*to = *from) : StartCopy<8>(to, from);
   }
-  if (!kInPlace && values.wide() && !bands.column_major) {  // The usual case.
-    StagePairs<Team>(tile, static_cast<const double*>(values.data()), false);
-  } else if (values.wide()) {
-    StagePairs<Team>(tile, static_cast<const double*>(values.data()),
-                     bands.column_major);
+  const auto* doubles = static_cast<const double*>(values.data());
+  if (!values.wide()) {
+    PairLoader<float>{tile, static_cast<const float*>(values.data()),
+                      bands.column_major}
+        .template MoveAll<Team>();
+  } else if (Team::size() == 1 || kInPlace || bands.column_major ||
+             place.slice_columns == 0) {
+    PairLoader<double>{tile, doubles, bands.column_major}
+        .template MoveAll<Team>();
   } else {
-    StagePairs<Team>(tile, static_cast<const float*>(values.data()),
-                     bands.column_major);
+    PairLoader<double>{tile, doubles, false}.template MoveAlike<Team>(place);
   }
   AwaitOwnCopies();
 }

@@ -32,6 +32,17 @@ BLOCKCRS_HOST_DEVICE void Claim(Guide* guides, int owner, int first,
 #endif
 }
 
+// Whether two row blocks have cells of the same widths.
+BLOCKCRS_HOST_DEVICE bool AreAlike(const Pattern& p, int32_t a, int32_t b) {
+  const int32_t count = p.first_cell[a + 1] - p.first_cell[a];
+  if (count != p.first_cell[b + 1] - p.first_cell[b]) return false;
+  for (int32_t k = 0; k < count; ++k) {
+    if (p.CellWidth(p.first_cell[a] + k) != p.CellWidth(p.first_cell[b] + k))
+      return false;
+  }
+  return true;
+}
+
 // Each tile is written by `lanes` threads, which on the host is one.
 struct Writer {
   BLOCKCRS_HOST_DEVICE int32_t FirstStrip(int64_t t) const {
@@ -77,10 +88,10 @@ struct Writer {
   }
 
   BLOCKCRS_HOST_DEVICE void WriteTrack(const TrackTile& tile, const Mark& begin,
-                                       int i, uint8_t& camera_width) const {
+                                       int i, TilePlace& place) const {
     const Mark mark = all.tracks.Before(begin.track + i);
     const int width = all.tracks.p.Width(mark.track);
-    if (width != kPointWidth) camera_width = 0;
+    if (width != kPointWidth) place.camera_width = 0;
     tile.part<TrackEntry>(kTrackEntries)[i] = {
         Short(mark.slice - begin.slice),
         Short(all.tracks.first_slice[mark.track + 1] - begin.slice),
@@ -89,7 +100,7 @@ struct Writer {
   }
 
   BLOCKCRS_HOST_DEVICE void WriteSlice(const TrackTile& tile, const Mark& begin,
-                                       int i, uint8_t& camera_width) const {
+                                       int i, TilePlace& place) const {
     const Tracks& tracks = all.tracks;
     const Pattern& p = tracks.p;
     const int32_t s = begin.slice + i;
@@ -122,8 +133,10 @@ struct Writer {
     int32_t cell = p.first_cell[slice.row_block];
     if (!in_e || p.first_cell[slice.row_block + 1] != cell + 2 ||
         p.CellWidth(cell) != kPointWidth ||
-        p.CellWidth(cell + 1) != camera_width)
-      camera_width = 0;
+        p.CellWidth(cell + 1) != place.camera_width)
+      place.camera_width = 0;
+    if (!AreAlike(p, slice.row_block, tracks.slices[begin.slice].row_block))
+      place.slice_columns = 0;
     if (in_e) put(cell++, e_pair);
     for (; cell < p.first_cell[slice.row_block + 1]; ++cell, ++f_cell) {
       put(cell, FPair(tile, begin, f_cell));
@@ -174,10 +187,17 @@ struct Writer {
     *reinterpret_cast<TrackHeader*>(memory) = header;
     places[t] = {bytes_before[t], header.BytesBefore(kNumTrackTables),
                  header.BytesBefore(kNumTrackParts) > bands.tile_bytes};
-    // A guess, which any other track or slice withdraws.
-    if (header.num_slices > 0)
-      places[t].camera_width = static_cast<uint8_t>(
-          header.num_pairs / header.num_slices - kPointWidth);
+    if (header.num_slices == 0 ||
+        header.num_pairs / header.num_slices > UINT8_MAX)
+      return;
+    // Guesses, which any track or slice that differs withdraws.
+    TilePlace& place = places[t];
+    place.slice_columns =
+        static_cast<uint8_t>(header.num_pairs / header.num_slices);
+    place.slice_cells =
+        static_cast<uint8_t>(header.num_cells / header.num_slices);
+    place.camera_width =
+        static_cast<uint8_t>(place.slice_columns - kPointWidth);
   }
 
   BLOCKCRS_HOST_DEVICE void operator()(int64_t thread) const {
@@ -188,9 +208,9 @@ struct Writer {
     const TrackTile tile(bands.bytes + bytes_before[t]);
     const Mark begin = all.tracks.Before(all.first_unit[t]);
     for (int i = lane; i < tile.header.num_tracks; i += lanes)
-      WriteTrack(tile, begin, i, places[t].camera_width);
+      WriteTrack(tile, begin, i, places[t]);
     for (int i = lane; i <= tile.header.num_slices; i += lanes)
-      WriteSlice(tile, begin, i, places[t].camera_width);
+      WriteSlice(tile, begin, i, places[t]);
     for (int i = lane; i < tile.header.num_strips; i += lanes)
       WriteStrip(tile, begin, i);
   }

@@ -213,6 +213,10 @@ struct alignas(16) TilePlace {
   // If each slice is a point and a camera of one width, that width. Otherwise
   // 0.
   uint8_t camera_width;
+  // If all slices have cells of the same widths, the columns and the cells of
+  // one. Otherwise the former is 0.
+  uint8_t slice_columns;
+  uint8_t slice_cells;
 };
 
 // What only the diagonal blocks need to know of a strip.
