@@ -31,7 +31,7 @@ using std::chrono::microseconds;
 // How long a helper looks for another loop before it goes back to sleep.
 constexpr microseconds kLinger{5000};
 // How long it works or looks before it offers its core.
-constexpr microseconds kStint{300};
+constexpr microseconds kStint{100};
 // How long the caller waits for the last tasks before it frees its own core.
 constexpr microseconds kPatience{200};
 

@@ -49,17 +49,21 @@ __global__ void __launch_bounds__(2 * kTrackThreads, 1)
   using Team = PartOfBlock<kTrackThreads>;
   extern __shared__ __align__(kLineBytes) char both[];
   __shared__ TilePlace places[4];  // Of the tiles from turn - 1 to turn + 1.
-  const int count = bands.num_tiles[blockIdx.x];
+  __shared__ int count;
   const auto look_up = [&](int t) {
     const TilePlace place = places[t % 4] =
         bands.places[blockIdx.x * bands.tiles_each + t];
     if (t < count) Prefetch(bands.bytes + place.first_byte, place.table_bytes);
   };
-  if (threadIdx.x == 0) look_up(0);
+  if (threadIdx.x == 0) {
+    count = bands.num_tiles[blockIdx.x];
+    look_up(0);
+  }
   if (pass.needless != nullptr && *pass.needless) return;
   char* memory = both + Team::number() * bands.tile_bytes;
-  for (int turn = 0; turn <= count; ++turn) {
+  for (int turn = 0;; ++turn) {
     __syncthreads();
+    if (turn > count) return;
     if (turn % 2 == Team::number()) {
       if (turn < count)
         Stage<Team, kJob>(bands, pass, places[turn % 4], memory);

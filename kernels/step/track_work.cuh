@@ -2,6 +2,7 @@
 #define BLOCKCRS_KERNELS_STEP_TRACK_WORK_CUH_
 
 #include <cstdint>
+#include <type_traits>
 
 #include "blockcrs/kernels/primitives/pair.h"
 #include "blockcrs/kernels/step/track_staging.cuh"
@@ -75,6 +76,19 @@ class TrackWork {
   // So many slices add up their shares of Eᵀy together: a warp, or all.
   static constexpr int kTogetherBits = Team::size() > 1 ? 5 : 16;
 
+  // A thread has at most one point and camera, which stay in its registers.
+  static constexpr bool kHolds = kCamera > 0 && Team::size() > 1;
+  static_assert(kTrackTileBytes /
+                    (16 * (kPointWidth + kCameraWidths[0]) + 53) <=
+                kTrackThreads);
+
+  struct HeldSlice {
+    ValuePair y;
+    std::conditional_t<kHolds, ValuePair[kPointWidth], const ValuePair*> e;
+    TrackEntry track;
+    int track_number;
+  };
+
   template <typename F>
   BLOCKCRS_HOST_DEVICE static void ForEach(int count, F f) {
     BLOCKCRS_KEEP_ROLLED
@@ -82,7 +96,7 @@ class TrackWork {
   }
 
   // Calls f(k) for each k below `width`, which registers can be indexed by.
-  template <int kMost = kWidestTrack, typename F>
+  template <int kMost = (kCamera > 0 ? kPointWidth : kWidestTrack), typename F>
   BLOCKCRS_HOST_DEVICE static void UpTo(int width, F f) {
     BLOCKCRS_UNROLL
     for (int k = 0; k < kMost; ++k) {
@@ -127,23 +141,26 @@ class TrackWork {
 
   template <bool kGradient>
   BLOCKCRS_HOST_DEVICE void Multiply() const {
+    const bool adds =
+        !kGradient && pass_.partials != nullptr && header().num_e_slices > 0;
+    HeldSlice last = {};
     if constexpr (kGradient) {
-      SetSlices([&](int s) { return Residuals(s); });
+      SetSlices(last, [&](int s) { return Residuals(s); });
     } else if (pass_.x.wide()) {
-      SetSlices([&](int s) {
+      SetSlices(last, [&](int s) {
         return TimesF(s, static_cast<const double*>(pass_.x.data()));
       });
     } else {
-      SetSlices([&](int s) {
+      SetSlices(last, [&](int s) {
         return TimesF(s, static_cast<const float*>(pass_.x.data()));
       });
     }
     Team::Sync();
-    if (kGradient || pass_.partials == nullptr) {
-      WriteE(/*solve=*/!kGradient);
-    } else if (header().num_e_slices > 0) {
-      AddEU();
+    if (adds) {
+      AddEU(last);
       Team::Sync();
+    } else if (kGradient || pass_.partials == nullptr) {
+      WriteE(/*solve=*/!kGradient);
     }
     if (pass_.partials == nullptr) return;
     const ValuePair* y = slice_vector();
@@ -203,26 +220,34 @@ class TrackWork {
     return sum;
   }
 
+  // Reads what a slice has in E.
+  BLOCKCRS_HOST_DEVICE void Hold(int s, HeldSlice& slice) const {
+    slice.track = Whole(tracks()[slice.track_number = slices()[s].track]);
+    if constexpr (kHolds) {
+      UpTo(kPointWidth, [&](int k) { slice.e[k] = EPairs(s)[k]; });
+    } else {
+      slice.e = EPairs(s);
+    }
+  }
+
   // Sets each slice's y to y_of(slice), and leaves the tracks' shares of Eᵀy.
   template <typename Y>
-  BLOCKCRS_HOST_DEVICE void SetSlices(Y y_of) const {
+  BLOCKCRS_HOST_DEVICE void SetSlices(HeldSlice& slice, Y y_of) const {
     const int count = header().num_slices;
     ForEach(
         Team::size() > 1 ? CeilDiv(count, kWarpThreads) * kWarpThreads : count,
         [&](int s) {
-          ValuePair y = {};
-          if (s < count) slice_vector()[s] = y = y_of(s);
+          const bool in_e = s < header().num_e_slices;
+          slice = {s < count ? y_of(s) : ValuePair{}};
+          if (s < count && !kHolds) slice_vector()[s] = slice.y;
           if (s >> kTogetherBits << kTogetherBits >= header().num_e_slices)
             return;
+          if (in_e) Hold(s, slice);
           EColumn share = {};
-          TrackEntry track = {};
-          int t = 0;
-          if (s < header().num_e_slices) {
-            track = Whole(tracks()[t = slices()[s].track]);
-            const ValuePair* e = EPairs(s);
-            UpTo(WidthOf(track), [&](int k) { share[k] = Dot(e[k], y); });
-          }
-          LeaveShare(s, track, share, shares() + t + (s >> kTogetherBits));
+          UpTo(WidthOf(slice.track),
+               [&](int k) { share[k] = Dot(slice.e[k], slice.y); });
+          LeaveShare(s, slice.track, share,
+                     shares() + slice.track_number + (s >> kTogetherBits));
         });
   }
 
@@ -284,17 +309,18 @@ class TrackWork {
   }
 
   // Each of a team's threads finds its track's u itself, to save a barrier.
-  BLOCKCRS_HOST_DEVICE void AddEU() const {
+  BLOCKCRS_HOST_DEVICE void AddEU(HeldSlice& slice) const {
     EColumn u = {};
     ForEach(header().num_e_slices, [&](int s) {
-      const int t = slices()[s].track;
-      const TrackEntry track = Whole(tracks()[t]);
-      const ValuePair* e = EPairs(s);
-      if (Team::size() > 1 || s == track.first_slice)
-        u = SumTrack(t, track, /*solve=*/true);
-      ValuePair y = slice_vector()[s];
-      UpTo(WidthOf(track), [&](int k) { AddTo(y, e[k], u[k]); });
-      slice_vector()[s] = y;
+      if (!kHolds) {
+        slice = {slice_vector()[s]};
+        Hold(s, slice);
+      }
+      if (Team::size() > 1 || s == slice.track.first_slice)
+        u = SumTrack(slice.track_number, slice.track, /*solve=*/true);
+      UpTo(WidthOf(slice.track),
+           [&](int k) { AddTo(slice.y, slice.e[k], u[k]); });
+      slice_vector()[s] = slice.y;
     });
   }
 
