@@ -61,17 +61,19 @@ __global__ void __launch_bounds__(2 * kTrackThreads, 1)
   }
   if (pass.needless != nullptr && *pass.needless) return;
   char* memory = both + Team::number() * bands.tile_bytes;
-  for (int turn = 0;; ++turn) {
-    __syncthreads();
-    if (turn > count) return;
+  __syncthreads();
+  for (int turn = 0; turn <= count; ++turn) {
     if (turn % 2 == Team::number()) {
       if (turn < count)
         Stage<Team, kJob>(bands, pass, places[turn % 4], memory);
-      continue;
+    } else {
+      // The last warp seldom has slices.
+      if (Team::rank() == Team::size() - 1 && turn + 1 < count)
+        look_up(turn + 1);
+      if (turn > 0)
+        Work<Team, kJob>(bands, pass, places[(turn - 1) % 4], memory);
     }
-    // The last warp seldom has slices.
-    if (Team::rank() == Team::size() - 1 && turn + 1 < count) look_up(turn + 1);
-    if (turn > 0) Work<Team, kJob>(bands, pass, places[(turn - 1) % 4], memory);
+    __syncthreads();
   }
 }
 
