@@ -39,11 +39,9 @@ inline constexpr int kTermsPerNumber = 2;
 // One thread sums a square of this many rows and columns of a product.
 inline constexpr int kPatchSide = 3;
 // It has the loads of so many rows in flight, which leaves registers for so
-// many thread blocks on a multiprocessor. Where no row block is that tall, it
-// has fewer.
+// many thread blocks on a multiprocessor.
 inline constexpr int kRowsInFlight = 3;
-template <int kRows>
-inline constexpr int kPatchBlocksPerSm = kRows == 2 ? 4 : 3;
+inline constexpr int kPatchBlocksPerSm = 3;
 // More blocks of a sum than this are sorted by their terms, so many at a time.
 inline constexpr int kFewSumBlocks = 128 << 10;
 inline constexpr int kSumBlocksPerSort = 512;

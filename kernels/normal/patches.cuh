@@ -14,8 +14,6 @@ namespace blockcrs::internal {
 template <typename In, int kSide, int kRowsAtOnce, bool kColumnMajor,
           bool kAllListed>
 struct SumPatch {
-  static constexpr int kBlocksPerSm = kPatchBlocksPerSm<kRowsAtOnce>;
-
   BLOCKCRS_HOST_DEVICE void operator()(int64_t i) const {
     Patch<kSide> entries = Sum(i);
     const Item<kSide> item(pass.items, pass.items.Find(i));
@@ -93,7 +91,7 @@ struct SumPatch {
 // A warp stores its patches a row at a time, through shared memory, so that
 // neighbouring lanes write neighbouring entries.
 template <typename Patcher>
-__global__ void __launch_bounds__(kLoopThreads, Patcher::kBlocksPerSm)
+__global__ void __launch_bounds__(kLoopThreads, kPatchBlocksPerSm)
     SumPatchesKernel(int64_t count, Patcher patcher) {
   constexpr int kSide = kPatchSide;
   constexpr int kWarps = kLoopThreads / kWarpThreads;

@@ -236,7 +236,7 @@ SumPlan::SumPlan(const Submatrix& matrix, SumShape sum_shape, Reads reading,
       column_major(reads == Reads::kCells && matrix.pattern().column_major),
       by_patch(rules.by_patch || context.is_cuda()),
       num_col_blocks(matrix.bounds().num_col_blocks()),
-      tallest_block(matrix.layout().largest_block[0]),
+      single_rows(matrix.layout().common_height == 1),
       terms(FindTerms(matrix, shape, reads, wide_index, rules)) {
   const Layout& layout = matrix.layout();
   FindBlockRows(*this, layout.pattern, matrix.bounds().col_begin);

@@ -83,7 +83,7 @@ struct SumPlan {
   CrsSizes sizes;
   int32_t num_col_blocks;
   int32_t widest_block = 0;
-  int32_t tallest_block;  // No row block is taller.
+  bool single_rows;  // Every row block is one row.
   int64_t num_items = 0;
   int64_t num_groups = 0;
   Nanoseconds item_cost = 0;  // On average.

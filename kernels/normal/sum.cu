@@ -82,10 +82,8 @@ void SumItems(const SumPlan& plan, const SumPass& pass,
             SumPatch<In, 1, 4, kColumnMajor, true>{pass, in}, plan.item_cost);
   } else if (!plan.by_patch) {
     if (values) SumOnHost(plan, pass, in);
-  } else if (plan.tallest_block <= 1 || !plan.terms.columns.words.empty()) {
+  } else if (plan.single_rows || !plan.terms.columns.words.empty()) {
     run(SumPatch<In, kPatchSide, 1, kColumnMajor, false>{pass, in});
-  } else if (plan.tallest_block == 2) {
-    run(SumPatch<In, kPatchSide, 2, kColumnMajor, true>{pass, in});
   } else {
     run(SumPatch<In, kPatchSide, kRowsInFlight, kColumnMajor, true>{pass, in});
   }
