@@ -24,14 +24,25 @@ struct ThreadBlockOf : ThreadBlock {
   __device__ static constexpr int size() { return kThreads; }
 };
 
-// One of several teams in a thread block, each with a barrier of its own.
+// One of a thread block's two teams. Each has a barrier of its own, and one at
+// which it waits for the other's word.
 template <int kThreads>
-struct PartOfBlock {
+struct HalfOfBlock {
   __device__ static int number() { return threadIdx.x / kThreads; }
   __device__ static int rank() { return threadIdx.x % kThreads; }
   __device__ static constexpr int size() { return kThreads; }
   __device__ static void Sync() {
-    asm volatile("barrier.sync %0, %1;" ::"r"(number() + 1), "n"(kThreads)
+    asm volatile("barrier.sync %0, %1;" ::"r"(1 + number()), "n"(kThreads)
+                 : "memory");
+  }
+  // A Sync that also waits for the other's next PassTurn, and for all that it
+  // wrote before that.
+  __device__ static void AwaitTurn() {
+    asm volatile("barrier.sync %0, %1;" ::"r"(3 + number()), "n"(2 * kThreads)
+                 : "memory");
+  }
+  __device__ static void PassTurn() {
+    asm volatile("barrier.arrive %0, %1;" ::"r"(4 - number()), "n"(2 * kThreads)
                  : "memory");
   }
 };

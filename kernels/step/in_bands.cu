@@ -23,57 +23,57 @@ BLOCKCRS_HOST_DEVICE void Stage(const Bands& bands, const TrackPass& pass,
 }
 
 // In each of these calls, a GPU's compiler knows the kind of memory.
-template <typename Team, TrackJob kJob>
+template <typename Team, TrackJob kJob, typename Await>
 BLOCKCRS_HOST_DEVICE void Work(const Bands& bands, const TrackPass& pass,
-                               TilePlace place, char* memory) {
+                               TilePlace place, char* memory,
+                               Await await_turn) {
   if (place.in_place)
     return TrackWork<Team>(bands, pass, bands.bytes + place.first_byte)
-        .template Run<kJob>();
+        .template Run<kJob>(await_turn);
   if constexpr (kJob >= TrackJob::kReduce) {
     constexpr int kNarrow = kCameraWidths[0];
     constexpr int kWide = kCameraWidths[1];
     if (place.camera_width == kNarrow)
-      return TrackWork<Team, kNarrow>(bands, pass, memory).template Run<kJob>();
+      return TrackWork<Team, kNarrow>(bands, pass, memory)
+          .template Run<kJob>(await_turn);
     if (place.camera_width == kWide)
-      return TrackWork<Team, kWide>(bands, pass, memory).template Run<kJob>();
+      return TrackWork<Team, kWide>(bands, pass, memory)
+          .template Run<kJob>(await_turn);
   }
-  TrackWork<Team>(bands, pass, memory).template Run<kJob>();
+  TrackWork<Team>(bands, pass, memory).template Run<kJob>(await_turn);
 }
 
-// A thread block takes a band. Its two teams take turns: while one works on a
-// tile, the other stages the next.
+// A thread block takes a band. Its two teams take every other tile, so that one
+// works while the other waits for memory.
 template <TrackJob kJob>
 __global__ void __launch_bounds__(2 * kTrackThreads, 1)
     WorkOnBands(const __grid_constant__ Bands bands,
                 const __grid_constant__ TrackPass pass) {
-  using Team = PartOfBlock<kTrackThreads>;
+  using Team = HalfOfBlock<kTrackThreads>;
   extern __shared__ __align__(kLineBytes) char both[];
-  __shared__ TilePlace places[4];  // Of the tiles from turn - 1 to turn + 1.
+  __shared__ TilePlace places[4];  // Of each team's tile, and of its next.
   __shared__ int count;
   const auto look_up = [&](int t) {
-    const TilePlace place = places[t % 4] =
-        bands.places[blockIdx.x * bands.tiles_each + t];
-    if (t < count) Prefetch(bands.bytes + place.first_byte, place.table_bytes);
+    places[t % 4] = bands.places[blockIdx.x * bands.tiles_each + t];
   };
-  if (threadIdx.x == 0) {
-    count = bands.num_tiles[blockIdx.x];
-    look_up(0);
-  }
+  if (threadIdx.x == 0) count = bands.num_tiles[blockIdx.x];
+  if (Team::rank() == 0) look_up(Team::number());
   if (pass.needless != nullptr && *pass.needless) return;
   char* memory = both + Team::number() * bands.tile_bytes;
   __syncthreads();
-  for (int turn = 0; turn <= count; ++turn) {
-    if (turn % 2 == Team::number()) {
-      if (turn < count)
-        Stage<Team, kJob>(bands, pass, places[turn % 4], memory);
-    } else {
-      // The last warp seldom has slices.
-      if (Team::rank() == Team::size() - 1 && turn + 1 < count)
-        look_up(turn + 1);
-      if (turn > 0)
-        Work<Team, kJob>(bands, pass, places[(turn - 1) % 4], memory);
+  for (int t = Team::number(); t < count; t += 2) {
+    Stage<Team, kJob>(bands, pass, places[t % 4], memory);
+    Team::Sync();
+    // The last warp seldom has slices.
+    if (Team::rank() == Team::size() - 1 && t + 2 < count) {
+      look_up(t + 2);
+      const TilePlace next = places[(t + 2) % 4];
+      Prefetch(bands.bytes + next.first_byte, next.table_bytes);
     }
-    __syncthreads();
+    Work<Team, kJob>(bands, pass, places[t % 4], memory,
+                     [&] { t == 0 ? Team::Sync() : Team::AwaitTurn(); });
+    if (t + 1 < count) Team::PassTurn();
+    Team::Sync();
   }
 }
 
@@ -197,7 +197,7 @@ class InBands final : public SchurOperator {
                  Span(bands.places + band * bands.tiles_each,
                       bands.num_tiles[band])) {
               Stage<OneThread, kJob>(bands, pass, place, memory.get());
-              Work<OneThread, kJob>(bands, pass, place, memory.get());
+              Work<OneThread, kJob>(bands, pass, place, memory.get(), [] {});
             }
           }
         });

@@ -102,22 +102,11 @@ struct PairLoader {
   template <typename Team>
   BLOCKCRS_HOST_DEVICE void MoveAlike(TilePlace place) const {
     const int slices = Team::size() / place.slice_columns;
-    const int count =
-        std::min<int>(slices * place.slice_columns, tile.header.num_pairs);
-    Guide::Place own = {tile.header.num_cells, 0};
-    if (Team::rank() < count)
-      own = Guide::Find(tile.part<Guide>(kCellGuides), Team::rank());
-#ifdef __CUDA_ARCH__
-    // A warp's first lanes take its columns in E, so that neighbours store to
-    // different banks.
-    const uint32_t in_e =
-        __ballot_sync(kWholeWarp, own.owner % place.slice_cells == 0);
-    const int later = Lane() - CountBits(in_e);
-    const int lane =
-        later < 0 ? __fns(in_e, 0, Lane() + 1) : __fns(~in_e, 0, later + 1);
-    own = {__shfl_sync(kWholeWarp, own.owner, lane),
-           __shfl_sync(kWholeWarp, own.column, lane)};
-#endif
+    if (Team::rank() >=
+        std::min<int>(slices * place.slice_columns, tile.header.num_pairs))
+      return;
+    const Guide::Place own =
+        Guide::Find(tile.part<Guide>(kCellGuides), Team::rank());
     Move<kAlikePairsInFlight>(
         own.owner, slices * place.slice_cells, tile.header.num_cells,
         [&](int c) { return Guide::Place{c, own.column}; });

@@ -61,14 +61,24 @@ class TrackWork {
                                  char* memory)
       : bands_(bands), pass_(pass), tile_(memory) {}
 
-  template <TrackJob kJob>
-  BLOCKCRS_HOST_DEVICE void Run() const {
+  // Calls await_turn() once, before it touches the partial sums. That is a
+  // barrier too.
+  template <TrackJob kJob, typename Await>
+  BLOCKCRS_HOST_DEVICE void Run(Await await_turn) const {
     if constexpr (kJob == TrackJob::kSquares) {
-      Square();
-    } else if constexpr (kJob == TrackJob::kBlocks) {
+      SquareE();
+    } else if constexpr (kJob != TrackJob::kBlocks) {
+      FindY<kJob == TrackJob::kGradient>();
+    }
+    await_turn();
+    if (pass_.partials == nullptr) return;
+    if constexpr (kJob == TrackJob::kBlocks) {
       SumBlocks();
     } else {
-      Multiply<kJob == TrackJob::kGradient>();
+      const ValuePair* y = slice_vector();
+      SumStrips([=](StripCell cell, ValuePair f) {
+        return kJob == TrackJob::kSquares ? f : y[cell.slice];
+      });
     }
   }
 
@@ -104,7 +114,7 @@ class TrackWork {
     }
   }
 
-  // Only this band adds there, and barriers part its tiles, so the order is
+  // Only this band adds there, and its tiles take turns, so the order is
   // fixed. An atomic merely saves waiting for the old sum.
   BLOCKCRS_HOST_DEVICE static void Leave(double* partial, bool first,
                                          double sum) {
@@ -139,8 +149,9 @@ class TrackWork {
     }
   }
 
+  // Leaves the y that Fᵀ is to multiply, or writes the result over E.
   template <bool kGradient>
-  BLOCKCRS_HOST_DEVICE void Multiply() const {
+  BLOCKCRS_HOST_DEVICE void FindY() const {
     const bool adds =
         !kGradient && pass_.partials != nullptr && header().num_e_slices > 0;
     HeldSlice last = {};
@@ -158,13 +169,9 @@ class TrackWork {
     Team::Sync();
     if (adds) {
       AddEU(last);
-      Team::Sync();
     } else if (kGradient || pass_.partials == nullptr) {
       WriteE(/*solve=*/!kGradient);
     }
-    if (pass_.partials == nullptr) return;
-    const ValuePair* y = slice_vector();
-    SumStrips([=](StripCell cell, ValuePair) { return y[cell.slice]; });
   }
 
   // v = RᵀR v.
@@ -344,7 +351,7 @@ class TrackWork {
   }
 
   // A thread takes one column of a track's EᵀE.
-  BLOCKCRS_HOST_DEVICE void Square() const {
+  BLOCKCRS_HOST_DEVICE void SquareE() const {
     ForEach(header().num_tracks * kWidestTrack, [&](uint32_t item) {
       const TrackEntry track = Whole(tracks()[item / kWidestTrack]);
       const int k = item % kWidestTrack;
@@ -365,8 +372,6 @@ class TrackWork {
           pass_.e_out.Set(EColumnOf(track) + k, sums[i]);
       });
     });
-    if (pass_.partials != nullptr)
-      SumStrips([](StripCell, ValuePair f) { return f; });
   }
 
   // Column j of a strip's block is the product for that column of the identity.
