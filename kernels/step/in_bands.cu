@@ -61,7 +61,8 @@ __global__ void __launch_bounds__(2 * kTrackThreads, 1)
   if (pass.needless != nullptr && *pass.needless) return;
   char* memory = both + Team::number() * bands.tile_bytes;
   __syncthreads();
-  for (int t = Team::number(); t < count; t += 2) {
+  // Known to be the same across a warp, it takes none of a thread's registers.
+  for (int t = __shfl_sync(kWholeWarp, Team::number(), 0); t < count; t += 2) {
     Stage<Team, kJob>(bands, pass, places[t % 4], memory);
     Team::Sync();
     // The last warp seldom has slices.
