@@ -42,6 +42,7 @@ blockcrs_binary(
     deps = [
         "//:blockcrs",
         "//bench/workloads:formula_bundle",
+        "//bench/workloads:step_check",
         "@cli11",
         "@fmt",
     ],

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "blockcrs/bench/workloads/formula_bundle.h"
+#include "blockcrs/bench/workloads/step_check.h"
 #include "blockcrs/blockcrs.h"
 
 namespace blockcrs::bench {
@@ -44,15 +45,17 @@ struct Operation {
   bool transposed = false;
   bool e_first = false;
   bool multiplies = false;  // It times J'Jx from the blocks, and no update.
+  bool solves = false;      // Likewise for a step of ten iterations.
 };
 
-constexpr std::array<Operation, 6> kOperations = {{
+constexpr std::array<Operation, 7> kOperations = {{
     {"whole", false},
     {"transposed", false, true},
     {"E/F", true},
     {"E/F, E first", true, false, true},
     {"E/F transposed", true, true},
     {"J'Jx", false, false, false, true},
+    {"step", false, false, false, false, true},
 }};
 
 struct Result {
@@ -78,11 +81,12 @@ class Run {
   }
 
   // Prints the table. False if an estimate of memory was off by over 5%.
-  bool All() {
+  bool All(const std::string& only) {
     fmt::print("{}\n{:<12}{:<8}{:<15}{:>11}{:>10}{:>7}{:>9}{:>11}{:>10}\n",
                context_.Describe(), "problem", "types", "operation",
                "non-zeros", "ms", "GB/s", "slowdown", "needed MB", "peak MB");
     for (const Operation& operation : kOperations) {
+      if (!only.empty() && only != operation.name) continue;
       Compare<double, int32_t>(kFinal, operation);
       Compare<float, int64_t>(kHuge, operation);
       if (operation.split) Compare<float, int32_t>(kHuge, operation);
@@ -163,6 +167,8 @@ class Run {
       Buffer<double> x = ToBuffer(context_, std::vector(j.num_cols(), 1.0));
       Buffer<double> y(context_, x.size());
       result.ms = MedianMs([&] { j.MultiplyNormal(x, y); });
+    } else if (operation.solves) {
+      Solve<Scalar>(result, layout, points);
     } else if (operation.split) {
       const auto ef = Measure<Scalar, PartitionedCrs<Scalar, Index>>(
           result, layout, points,
@@ -175,6 +181,27 @@ class Run {
       Check(context_, bundle, oriented(Selection::Whole()), j.ref());
     }
     return result;
+  }
+
+  template <typename Scalar>
+  void Solve(Result& result, const BlockLayout& layout, int32_t num_points) {
+    Buffer<Scalar> values(context_, layout.num_values());
+    FillValues(context_, values);
+    Buffer<double> residuals(context_, layout.num_rows());
+    FillValues(context_, residuals);
+    Buffer<double> d(context_, layout.num_cols());
+    Buffer<double> step(context_, d.size());
+    StepResult solved;
+    {
+      auto solver = Make<StepSolver>(result, layout, num_points);
+      result.ms = MedianMs([&] {
+        solver.Update(values, residuals);
+        solver.WriteDamping(1e-2, d);
+        solved = solver.Solve(d, step, {0, 0, 10});
+      });
+    }
+    if (!FallsAsPredicted(layout, values, residuals, step, solved))
+      throw std::runtime_error("the step is wrong");
   }
 
   template <typename Matrix, typename... Arguments>
@@ -234,11 +261,13 @@ int main(int argc, char** argv) {
       ->check(CLI::IsMember({"auto", "cuda", "cpu"}));
   app.add_option("--scale", scale, "Shrinks every problem")
       ->check(CLI::Range(1e-4, 1.0));
+  std::string only;
+  app.add_option("--only", only, "Runs just the operation of this name");
   CLI11_PARSE(app, argc, argv);
   try {
     const bool cuda = backend == "auto" ? blockcrs::Context::Best().is_cuda()
                                         : backend == "cuda";
-    if (blockcrs::bench::Run(cuda, scale).All()) return 0;
+    if (blockcrs::bench::Run(cuda, scale).All(only)) return 0;
     fmt::print(stderr, "error: BytesNeeded is more than 5% from a peak\n");
   } catch (const std::exception& error) {
     fmt::print(stderr, "error: {}\n", error.what());

@@ -75,7 +75,8 @@ void Staging::Upload(const HostSource& source, int64_t begin, int64_t end,
 void Staging::UploadPageable(const void* from, size_t bytes, void* to) {
   {
     const std::scoped_lock lock(mutex_);
-    if (!slots_ && (rented_bytes_ += bytes) <= kRentedBytes) {
+    if (!slots_ && rented_bytes_ + bytes <= kRentedBytes) {
+      rented_bytes_ += bytes;
       // It returns once it has read the source.
       return BLOCKCRS_CUDA(
           cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()));

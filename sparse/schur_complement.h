@@ -38,7 +38,7 @@ class SchurComplement {
   // throws NotPositiveDefinite for the first E block that is not so to working
   // precision. All that depends on such a block is NaN until a later call
   // succeeds.
-  template <typename Values>
+  template <typename Values = ValueSpan>
   void Update(Values&& values, ValueSpan diagonal = {}) {
     context().RefuseCapture("Update: use UpdateAsync");
     UpdateAsync(std::forward<Values>(values), diagonal);
@@ -50,7 +50,7 @@ class SchurComplement {
 
   // These leave that block's number, or -1, in *failed_block(), which is in the
   // context's memory, and do not wait.
-  template <typename Values>
+  template <typename Values = ValueSpan>
   void UpdateAsync(Values&& values, ValueSpan diagonal = {}) {
     Take(values, internal::IsTemporaryOwner<Values>(), diagonal);
   }

@@ -38,7 +38,7 @@ class StepSolver {
   // Takes the layout's whole value array as BlockMatrix::Update does, so it
   // must stay as it is for the solves. The residuals are not kept. Does not
   // wait.
-  template <typename Values>
+  template <typename Values = ValueSpan>
   void Update(Values&& values, ValueSpan residuals) {
     Take(values, internal::IsTemporaryOwner<Values>(), residuals);
   }

@@ -239,13 +239,15 @@ def markdown(results: Results) -> str:
         ),
         (
             "The Schur product",
-            "The five `Product`s are F, Eᵀ, the inverse blocks, E and Fᵀ, with both transposes stored.",
+            "The five `Product`s are F, Eᵀ, the inverse blocks, E and Fᵀ, each stored in CRS.",
             beside_peers(results, "(?!growth-)", ("step/product", "cpu/step/product"), "five"),
         ),
         (
             "The step",
             "Ten iterations on S, or on the normal equations where E cannot be eliminated.",
-            times(results, ("step/solve", "step/retry", "step/once", "step/plan", "cpu/step/solve")),
+            times(
+                results, ("step/solve", "step/retry", "step/once", "step/plan", "cpu/step/solve")
+            ),
         ),
         ("Inverses", "", times(results, ("sums/inverse", "cpu/sums/inverse"))),
         (

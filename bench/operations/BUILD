@@ -5,7 +5,10 @@ blockcrs_library(
     name = "operations",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    implementation_deps = ["//sparse/interop:product"],
+    implementation_deps = [
+        "//bench/workloads:step_check",
+        "//sparse/interop:product",
+    ],
     visibility = ["//bench:__subpackages__"],
     deps = ["//bench/harness"],
 )

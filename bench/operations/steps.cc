@@ -1,13 +1,11 @@
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 #include "blockcrs/bench/harness/trial.h"
 #include "blockcrs/bench/operations/operations.h"
+#include "blockcrs/bench/workloads/step_check.h"
 #include "blockcrs/bench/workloads/workloads.h"
-#include "blockcrs/context/copy.h"
-#include "blockcrs/sparse/block_matrix.h"
 #include "blockcrs/sparse/schur_complement.h"
 #include "blockcrs/sparse/step_solver.h"
 
@@ -30,18 +28,10 @@ int32_t NumEBlocks(const Trial& trial) {
   return CanEliminate(shape) ? shape.num_e_blocks : 0;
 }
 
-// The linear model must fall by what the solver predicts.
 void Check(const Trial& trial, Span<const double> residuals,
            Span<const double> step, const StepResult& result) {
-  const std::vector<double> before = ToHost(trial.context(), residuals);
-  std::vector<double> after = before;
-  BlockMatrix j(trial.layout());
-  j.Update(trial.values());
-  j.Multiply(step, after, 1, 1);
-  long double decrease = 0;
-  for (size_t i = 0; i < after.size(); ++i)
-    decrease += (before[i] - after[i]) * (before[i] + after[i]) / 2;
-  if (!(std::abs(decrease - result.predicted_decrease) < 1e-9 * decrease))
+  if (!FallsAsPredicted(trial.layout(), trial.values(), residuals, step,
+                        result))
     throw WrongOutput("wrong step");
 }
 

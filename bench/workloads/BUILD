@@ -17,7 +17,10 @@ blockcrs_library(
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["formula_bundle.h"],
+        exclude = [
+            "formula_bundle.h",
+            "step_check.h",
+        ],
     ),
     implementation_deps = ["@eigen"],
     deps = [
@@ -32,4 +35,10 @@ blockcrs_library(
     srcs = ["formula_bundle.cu"],
     hdrs = ["formula_bundle.h"],
     deps = [":workloads"],
+)
+
+blockcrs_library(
+    name = "step_check",
+    hdrs = ["step_check.h"],
+    deps = ["//:blockcrs"],
 )

@@ -58,10 +58,10 @@ struct Observe {
                     ? jacobian + i * kPixelSize * (kPointSize + kCameraSize)
                     : nullptr;
     double r[kPixelSize];
-    blockcrs::tools::EvaluateBal(cameras + int64_t{seen.camera} * kCameraSize,
-                                 points + int64_t{seen.point} * kPointSize,
-                                 seen.x, seen.y, r, e,
-                                 e ? e + kPixelSize * kPointSize : nullptr);
+    blockcrs::tools::EvaluateBal(
+        cameras + int64_t{seen.camera} * kCameraSize,
+        points + int64_t{seen.point} * kPointSize, seen.x, seen.y, r, e,
+        e ? e + int64_t{kPixelSize} * kPointSize : nullptr);
     for (int k = 0; residuals && k < kPixelSize; ++k)
       residuals[i * kPixelSize + k] = r[k];
     return (r[0] * r[0] + r[1] * r[1]) / 2;

@@ -36,7 +36,7 @@ Buffer<int32_t> CutTiles(const Context& context, Tracks tracks, Bands& bands,
               LowerBound(before, unit + 2, last + 1, before[unit] + room + 1) -
               1;
         }
-        if (band + 1 == count) first_unit[count * each] = end;
+        if (band + 1 == count) first_unit[int64_t{count} * each] = end;
       },
       100.0 * each);
   return buffer;

@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(2 * kTrackThreads, 1)
   if (threadIdx.x == 0) count = bands.num_tiles[blockIdx.x];
   if (Team::rank() == 0) look_up(Team::number());
   if (pass.needless != nullptr && *pass.needless) return;
-  char* memory = both + Team::number() * bands.tile_bytes;
+  char* memory = Team::number() == 0 ? both : both + bands.tile_bytes;
   __syncthreads();
   // Known to be the same across a warp, it takes none of a thread's registers.
   for (int t = __shfl_sync(kWholeWarp, Team::number(), 0); t < count; t += 2) {
@@ -187,7 +187,8 @@ class InBands final : public SchurOperator {
     if (context().is_cuda()) {
       return Launch(
           context(), "WorkOnBands", WorkOnBands<kJob>, int64_t{bands.count},
-          BlockShape(2 * kTrackThreads, 2 * bands.tile_bytes), bands, pass);
+          BlockShape(int64_t{2} * kTrackThreads, size_t{2} * bands.tile_bytes),
+          bands, pass);
     }
     ParallelFor(
         context().num_threads(), bands.count, cost_,

@@ -267,11 +267,11 @@ int64_t MeasureTiles(const Context& context, Writer w) {
           return;
         const TrackHeader& header = w.headers[t] = w.HeaderOf(t);
         const int whole = header.BytesBefore(kNumTrackParts);
-        w.bytes_before[t] =
-            kLineBytes * CeilDiv(whole > w.bands.tile_bytes
-                                     ? whole
-                                     : header.BytesBefore(kNumTrackTables),
-                                 +kLineBytes);
+        w.bytes_before[t] = int64_t{kLineBytes} *
+                            CeilDiv(whole > w.bands.tile_bytes
+                                        ? whole
+                                        : header.BytesBefore(kNumTrackTables),
+                                    +kLineBytes);
       },
       300);
   ExclusiveSum(context, {w.bytes_before, tiles + 1});

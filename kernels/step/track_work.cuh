@@ -114,8 +114,8 @@ class TrackWork {
     }
   }
 
-  // Only this band adds there, and its tiles take turns, so the order is
-  // fixed. An atomic merely saves waiting for the old sum.
+  // Only this band adds there, and its tiles take turns, so the order is fixed.
+  // An atomic merely saves waiting for the old sum.
   BLOCKCRS_HOST_DEVICE static void Leave(double* partial, bool first,
                                          double sum) {
     if (first) {

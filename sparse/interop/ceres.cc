@@ -85,7 +85,8 @@ struct CeresJacobian::State {
   using RowBlock = internal::ProblemSnapshot::RowBlock;
 
   ~State() {
-    const DeviceGuard guard(layout ? layout->context().device() : -1, std::nothrow);
+    const DeviceGuard guard(layout ? layout->context().device() : -1,
+                            std::nothrow);
     outputs.reset();
   }
 

@@ -36,7 +36,13 @@ class ConversionTest(unittest.TestCase):
         self.assertGreater(len(rows), 150)
         untimed = {name for name, row in rows.items() if not row["real_time"]}
         two_e_cells = ("pose", "ragged", "skewed", "mesh", "loops")
-        schur = ("schur/build", "schur/values", "schur/diagonal", "step/product", "step/product/five")
+        schur = (
+            "schur/build",
+            "schur/values",
+            "schur/diagonal",
+            "step/product",
+            "step/product/five",
+        )
         expected = {f"{w}/cpu/{o}" for w in two_e_cells for o in schur}
         self.assertEqual(untimed, expected)
         values = rows["pose/cpu/values/whole"]

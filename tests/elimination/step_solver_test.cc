@@ -272,7 +272,7 @@ TEST_P(StepTest, KnowsItsPeakAndThenAllocatesNothing) {
     Buffer<double> d(context(), layout.num_cols());
     Buffer<double> step(context(), d.size());
     const int64_t before = memory().statistics().allocations;
-    solver->Update(values, r);
+    solver->Update({values.data(), values.size()}, r);
     solver->WriteDamping(1, d);
     EXPECT_TRUE(solver->Solve(d, step).converged());
     EXPECT_EQ(memory().statistics().allocations, before);
