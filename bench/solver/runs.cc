@@ -113,11 +113,11 @@ Run WithCeres(ceres::Problem& problem, const std::vector<double*>& e_blocks,
   return stop.run;
 }
 
-Run WithOurs(bool gpu, solver::Options options, const Settings& settings,
-             double target,
+Run WithOurs(const Ours& how, const Settings& settings, double target,
              const std::function<solver::Summary(
                  const Context&, const solver::Options&)>& solve) {
   Run run;
+  solver::Options options = {how.method};
   options.on_iteration = [&](const solver::Iteration& iteration) {
     run.iterations = iteration.number;
     run.cg_steps += iteration.cg_iterations;
@@ -127,7 +127,9 @@ Run WithOurs(bool gpu, solver::Options options, const Settings& settings,
   const Clock::time_point start = Clock::now();
   ContextOptions threads;
   threads.num_threads = settings.threads;
-  const Context context = gpu ? Context::Cuda(threads) : Context::Cpu(threads);
+  threads.use_memory_pool = how.pool;
+  const Context context =
+      how.gpu ? Context::Cuda(threads) : Context::Cpu(threads);
   run.set_up = SecondsSince(start);
   run.set_up += solve(context, options).set_up;
   run.seconds = SecondsSince(start);
@@ -151,6 +153,7 @@ void Print(const std::string& name, const Run& run, double target) {
              1e3 * run.seconds,
              run.peak_bytes > 0 ? std::to_string(run.peak_bytes >> 20) : "",
              run.cost <= target ? "" : "  not reached");
+  std::fflush(stdout);
 }
 
 }  // namespace blockcrs::bench

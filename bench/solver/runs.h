@@ -21,6 +21,12 @@ struct Settings {
   double max_seconds = 10;
 };
 
+struct Ours {
+  bool gpu = false;
+  solver::LinearSolver method = solver::LinearSolver::kSchur;
+  bool pool = true;
+};
+
 // A solve, as far as the first iteration that met the target.
 struct Run {
   int iterations = 0;
@@ -43,8 +49,7 @@ Run WithCeres(ceres::Problem& problem, const std::vector<double*>& e_blocks,
               double target);
 
 // Ours covers making the context, and so growing its memory pool.
-Run WithOurs(bool gpu, solver::Options options, const Settings& settings,
-             double target,
+Run WithOurs(const Ours& how, const Settings& settings, double target,
              const std::function<solver::Summary(
                  const Context&, const solver::Options&)>& solve);
 

@@ -13,8 +13,8 @@
 #include <functional>
 #include <iostream>
 #include <memory>
+#include <regex>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "blockcrs/bench/solver/bal_for_ceres.h"
@@ -27,19 +27,23 @@
 namespace blockcrs::bench {
 namespace {
 
-using Solve =
-    std::function<solver::Summary(const Context&, const solver::Options&)>;
-
 struct Peer {
   std::string name;
   ceres::Solver::Options options;
 };
 
+// A problem, as each kind of solver takes it. These are called in the child
+// that solves it: pages shared with the parent would fault on the clock.
+struct Entrant {
+  std::function<Run(const Peer&, const Settings&, double target)> with_ceres;
+  std::function<Run(const Ours&, double target)> with_ours;
+  bool eliminates;
+  bool few_cameras;  // Enough for a dense S.
+};
+
 // Those that this build of Ceres has, and that the problem suits. The first
 // gives the final cost.
-std::vector<Peer> PeersFor(const ceres::Problem& problem,
-                           const std::vector<double*>& e_blocks) {
-  constexpr int64_t kMostDenseBlocks = 1000;
+std::vector<Peer> PeersFor(const Entrant& problem) {
   std::vector<Peer> peers;
   const auto add = [&](ceres::LinearSolverType type,
                        ceres::PreconditionerType preconditioner) {
@@ -50,70 +54,78 @@ std::vector<Peer> PeersFor(const ceres::Problem& problem,
     if (std::string problems; peer.options.IsValid(&problems))
       peers.push_back(peer);
   };
-  if (e_blocks.empty()) {
+  if (!problem.eliminates) {
     add(ceres::SPARSE_NORMAL_CHOLESKY, ceres::JACOBI);
     add(ceres::CGNR, ceres::JACOBI);
     return peers;
   }
-  add(ceres::SPARSE_SCHUR, ceres::JACOBI);
+  if (problem.few_cameras) add(ceres::DENSE_SCHUR, ceres::JACOBI);
   add(ceres::ITERATIVE_SCHUR, ceres::SCHUR_JACOBI);
-  if (problem.NumParameterBlocks() - static_cast<int64_t>(e_blocks.size()) <=
-      kMostDenseBlocks)
-    add(ceres::DENSE_SCHUR, ceres::JACOBI);
+  add(ceres::SPARSE_SCHUR, ceres::JACOBI);
   return peers;
 }
 
-// Every run is in a child, so this process keeps the first parameters.
-void Compare(const std::string& name, ceres::Problem& problem,
-             const std::vector<double*>& e_blocks, const Solve& solve,
-             const Settings& settings, bool with_peers) {
-  const std::vector<Peer> peers = PeersFor(problem, e_blocks);
-  const auto with_ceres = [&](const Peer& peer, const Settings& how,
-                              double target) {
-    return FreshMedian(how, false, [&] {
-      return WithCeres(problem, e_blocks, peer.options, how, target);
-    });
-  };
-  const Run full = with_ceres(
-      peers.at(0), {settings.threads, 1, 0, 10 * settings.max_seconds}, 0);
+void Compare(const std::string& name, const Entrant& problem,
+             const Settings& settings, const std::regex& rows) {
+  const std::vector<Peer> peers = PeersFor(problem);
+  const Settings once = {settings.threads, 1, 0, 10 * settings.max_seconds};
+  const Run full = FreshMedian(
+      once, false, [&] { return problem.with_ceres(peers.at(0), once, 0); });
   const double target = full.cost * (1 + settings.margin);
   PrintHeading(name, full);
-  for (const Peer& peer : peers) {
-    if (with_peers)
-      Print(peer.name, with_ceres(peer, settings, target), target);
-  }
-  const auto ours = [&](const char* row, bool gpu,
-                        solver::LinearSolver method) {
-    const Run run = FreshMedian(settings, gpu, [&] {
-      return WithOurs(gpu, {method}, settings, target, solve);
-    });
+  const auto report = [&](const std::string& row, bool gpu, const auto& solve) {
+    if (!std::regex_search(row, rows)) return;
+    const Run run = FreshMedian(settings, gpu, solve);
     if (!std::isnan(run.cost)) Print(row, run, target);
   };
-  ours("CPU", false, solver::LinearSolver::kSchur);
-  ours("GPU", true, solver::LinearSolver::kSchur);
-  if (!e_blocks.empty()) ours("GPU, CGNR", true, solver::LinearSolver::kCgnr);
+  for (const Peer& peer : peers) {
+    report(peer.name, false,
+           [&] { return problem.with_ceres(peer, settings, target); });
+  }
+  const auto ours = [&](const char* row, const Ours& how) {
+    report(row, how.gpu, [&] { return problem.with_ours(how, target); });
+  };
+  ours("CPU", {false});
+  ours("GPU", {true});
+  ours("GPU, no pool", {true, solver::LinearSolver::kSchur, false});
+  if (problem.eliminates)
+    ours("GPU, CGNR", {true, solver::LinearSolver::kCgnr});
 }
 
-void Compare(const std::string& name, tools::BalProblem bal,
-             const Settings& settings, bool with_peers) {
-  BalForCeres input(bal);
-  Compare(
-      name, input.problem, input.points,
-      [&](const Context& context, const solver::Options& options) {
-        return solver::Solve(context, options, bal);
-      },
-      settings, with_peers);
+Entrant FromBal(const tools::BalProblem& bal, const Settings& settings) {
+  constexpr int32_t kMostDenseCameras = 1000;
+  return {[&](const Peer& peer, const Settings& how, double target) {
+            BalForCeres input(bal);
+            return WithCeres(input.problem, input.points, peer.options, how,
+                             target);
+          },
+          [&](const Ours& how, double target) {
+            tools::BalProblem input = bal;
+            return WithOurs(how, settings, target,
+                            [&](const auto& context, const auto& options) {
+                              return solver::Solve(context, options, input);
+                            });
+          },
+          /*eliminates=*/true, bal.num_cameras() <= kMostDenseCameras};
 }
 
-void Compare(const std::string& name,
-             const std::unique_ptr<CeresProblem>& input,
-             const Settings& settings, bool with_peers) {
-  Compare(
-      name, input->problem, input->e_blocks,
-      [&](const Context& context, const solver::Options& options) {
-        return solver::Solve(context, options, input->problem, input->e_blocks);
-      },
-      settings, with_peers);
+Entrant FromCeres(const std::function<std::unique_ptr<CeresProblem>()>& make,
+                  bool eliminates, const Settings& settings) {
+  return {[=](const Peer& peer, const Settings& how, double target) {
+            const auto input = make();
+            return WithCeres(input->problem, input->e_blocks, peer.options, how,
+                             target);
+          },
+          [=](const Ours& how, double target) {
+            const auto input = make();
+            return WithOurs(how, settings, target,
+                            [&](const auto& context, const auto& options) {
+                              return solver::Solve(context, options,
+                                                   input->problem,
+                                                   input->e_blocks);
+                            });
+          },
+          eliminates, /*few_cameras=*/true};
 }
 
 tools::BalProblem Scene(const std::string& name, uint64_t seed) {
@@ -132,7 +144,7 @@ int main(int argc, char** argv) try {
   settings.threads = Context::Cpu().num_threads();
   std::vector<std::string> problems;
   uint64_t seed = 1;
-  bool no_peers = false;
+  std::string rows;
   std::string save;
   CLI::App app("Times the examples' solver beside Ceres, to the same cost.");
   app.option_defaults()->always_capture_default();
@@ -149,7 +161,8 @@ int main(int argc, char** argv) try {
   app.add_option("--max-seconds", settings.max_seconds,
                  "When to give up on a solve")
       ->check(CLI::PositiveNumber);
-  app.add_flag("--no-peers", no_peers, "Runs Ceres only for its final cost");
+  app.add_option("--rows", rows,
+                 "Times only the solvers that match this regex");
   app.add_option(
       "--save", save,
       "Writes a generated scene to this BAL file instead, for other solvers");
@@ -158,18 +171,21 @@ int main(int argc, char** argv) try {
   fmt::print("Ceres {} on {} threads\n", CERES_VERSION_STRING,
              settings.threads);
   for (const std::string& name : problems) {
-    const auto compare = [&](auto problem) {
-      bench::Compare(name, std::move(problem), settings, !no_peers);
+    const auto compare = [&](const bench::Entrant& problem) {
+      bench::Compare(name, problem, settings, std::regex(rows));
     };
     if (name == "bal-1723" || name == "ring") {
-      save.empty() ? compare(bench::Scene(name, seed))
+      save.empty() ? compare(bench::FromBal(bench::Scene(name, seed), settings))
                    : tools::WriteBal(bench::Scene(name, seed), save);
     } else if (name == "reconstruction") {
-      compare(bench::MakeReconstruction(300, 60'000, 400'000, seed));
+      compare(bench::FromCeres(
+          [=] { return bench::MakeReconstruction(300, 60'000, 400'000, seed); },
+          /*eliminates=*/true, settings));
     } else if (std::filesystem::path(name).extension() == ".g2o") {
-      compare(bench::ReadPoseGraph(name));
+      compare(bench::FromCeres([=] { return bench::ReadPoseGraph(name); },
+                               /*eliminates=*/false, settings));
     } else {
-      compare(tools::ReadBal(name));
+      compare(bench::FromBal(tools::ReadBal(name), settings));
     }
   }
   return 0;
