@@ -43,8 +43,7 @@ class AnySpan {
     static_assert(kHolds<T> || std::is_integral_v<Value>,
                   "an array of values must hold float or double");
     static_assert(kHolds<T> || !std::is_integral_v<Value>,
-                  "an array of offsets, positions or columns must hold int32_t "
-                  "or int64_t");
+                  "an array of sizes or indices must hold int32_t or int64_t");
   }
 
   template <typename N, typename W, typename = std::enable_if_t<kHolds<W>>>

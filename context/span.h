@@ -108,18 +108,6 @@ class Span {
       : data_(internal::DataOf(container)),
         size_(static_cast<int64_t>(std::size(container))) {}
 
-  template <typename Container, typename U = internal::ElementOf<Container>,
-            std::enable_if_t<std::is_integral_v<U> &&
-                                 std::is_same_v<value_type, int32_t> &&
-                                 !std::is_same_v<const U, const T>,
-                             bool> = true>
-  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
-  Span(Container&& /*container*/) {
-    static_assert(!std::is_integral_v<U>,
-                  "this array must hold int32_t, as row_block_sizes, "
-                  "col_block_sizes and cell_col_blocks do");
-  }
-
   template <typename Owner, typename = internal::IfTemporaryOwner<Owner>>
   void operator=(Owner&& a_temporary_that_would_leave_the_span_dangling) =
       delete;

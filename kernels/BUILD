@@ -33,6 +33,7 @@ blockcrs_library(
         deps = deps,
     )
     for folder, deps in {
+        "formats": [":layout"],
         "layout": [
             ":primitives",
             "//sparse/types",

@@ -127,6 +127,9 @@ inline constexpr int kTallestCompiledMatrix = 8;
 inline constexpr int kHostTileBytes = 64 << 10;
 inline constexpr int kHostTiles = 256;
 
+// The most repeats of a cell that one thread of an Assembler adds. Untuned.
+inline constexpr int kAssemblyTerms = 64;
+
 }  // namespace blockcrs::internal
 
 #endif  // BLOCKCRS_KERNELS_TUNING_H_

@@ -5,6 +5,7 @@ blockcrs_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     implementation_deps = [
+        "//kernels:formats",
         "//kernels:normal",
         "//kernels:products",
         "//kernels:schur",

@@ -26,14 +26,15 @@ class BlockLayout {
  public:
   BlockLayout(const Context& context, const LayoutArrays& arrays);
 
+  static BlockLayout FromBsr(const Context& context, const BsrArrays& arrays);
+
   // Flattens nested rows, such as a vector of vectors, on several threads:
   //   row_at(r)     gives row block r as a RowBlock;
   //   cell_at(r, k) gives its kth cell as a Cell<int32_t> or Cell<int64_t>, or
   //                 just its int32_t column block if the values are packed.
   // Both are called concurrently, and may be called again for one argument.
   template <typename RowAt, typename CellAt>
-  static BlockLayout FromRows(const Context& context,
-                              Span<const int32_t> col_block_sizes,
+  static BlockLayout FromRows(const Context& context, IndexSpan col_block_sizes,
                               int64_t num_row_blocks, const RowAt& row_at,
                               const CellAt& cell_at,
                               CellOrder cell_order = CellOrder::kRowMajor) {
@@ -56,13 +57,17 @@ class BlockLayout {
   int64_t num_nonzeros() const;
   // The length of a value array: num_nonzeros(), and any gaps between cells.
   int64_t num_values() const;
+  // The height of the tallest row block, the width of the widest column block,
+  // and the order within cells.
+  CellShape largest_cell() const;
   // What the layout holds of the context's memory.
   size_t size_bytes() const;
 
   const internal::Layout& impl() const { return *impl_; }
 
  private:
-  BlockLayout(const Context& context, Span<const int32_t> col_block_sizes,
+  explicit BlockLayout(std::shared_ptr<const internal::Layout> impl);
+  BlockLayout(const Context& context, IndexSpan col_block_sizes,
               const internal::NestedRows& rows, CellOrder cell_order);
 
   std::shared_ptr<const internal::Layout> impl_;

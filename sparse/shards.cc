@@ -27,6 +27,13 @@ void Validate(const LayoutArrays& arrays) {
   const BlockLayout checked(Context::Cpu(), arrays);
 }
 
+// Some of a valid layout's sizes or column blocks, all of which fit.
+std::vector<int32_t> Part(IndexSpan array, int64_t begin, int64_t end) {
+  return array.Visit([&](const auto* data) {
+    return std::vector<int32_t>(data + begin, data + end);
+  });
+}
+
 // A layout with no rows may have no offsets either.
 int64_t FirstCell(const LayoutArrays& arrays, int64_t row_block) {
   return arrays.first_cell.empty() ? 0 : arrays.first_cell[row_block];
@@ -128,35 +135,35 @@ Sharding::Sharding(const LayoutArrays& whole, int num_shards,
 
 // A row block with no cells stays with the one before.
 std::vector<Sharding::Cut> Sharding::AllowedCuts(int32_t num_e_blocks) const {
-  const auto blocks_of = [this](int32_t r) {
-    const int64_t first = FirstCell(whole_, r);
-    return whole_.cell_col_blocks.subspan(first,
-                                          FirstCell(whole_, r + 1) - first);
+  const auto for_blocks_of = [this](int32_t r, const auto& visit) {
+    for (int64_t c = FirstCell(whole_, r); c < FirstCell(whole_, r + 1); ++c)
+      visit(whole_.cell_col_blocks[c]);
   };
   std::vector<int32_t> last_with(
       num_e_blocks);  // Each E block's last row block.
   for (int32_t r = 0; r < whole_.row_block_sizes.size(); ++r) {
-    for (const int32_t block : blocks_of(r)) {
+    for_blocks_of(r, [&](int64_t block) {
       if (block < num_e_blocks && whole_.col_block_sizes[block] > 0)
         last_with[block] = r;
-    }
+    });
   }
 
   std::vector<Cut> allowed = {Cut{}};
   int32_t bound_until =
       0;  // The last row block that belongs with earlier ones.
   Cut here;
-  for (const int32_t height : whole_.row_block_sizes) {
-    const int32_t r = here.row_blocks;
-    if (r > bound_until && FirstCell(whole_, r) > 0 && !blocks_of(r).empty()) {
+  for (int32_t r = 0; r < whole_.row_block_sizes.size(); ++r) {
+    const int64_t height = whole_.row_block_sizes[r];
+    const int64_t first = FirstCell(whole_, r);
+    if (r > bound_until && first > 0 && first < FirstCell(whole_, r + 1)) {
       allowed.push_back(here);
     }
     int64_t width = 0;
-    for (const int32_t block : blocks_of(r)) {
+    for_blocks_of(r, [&](int64_t block) {
       width += whole_.col_block_sizes[block];
       if (block < num_e_blocks)
         bound_until = std::max(bound_until, last_with[block]);
-    }
+    });
     here = {r + 1, here.rows + height, here.nonzeros + (height * width)};
   }
   allowed.push_back(here);
@@ -177,12 +184,11 @@ Shard Sharding::shard(int index) const {
   shard.first_row_block = from.row_blocks;
   shard.first_row = from.rows;
   shard.cell_order = whole_.cell_order;
-  shard.row_block_sizes.assign(whole_.row_block_sizes.begin() + from.row_blocks,
-                               whole_.row_block_sizes.begin() + to.row_blocks);
-  shard.col_block_sizes.assign(whole_.col_block_sizes.begin(),
-                               whole_.col_block_sizes.end());
-  shard.cell_col_blocks.assign(whole_.cell_col_blocks.begin() + first_cell,
-                               whole_.cell_col_blocks.begin() + end_cell);
+  shard.row_block_sizes =
+      Part(whole_.row_block_sizes, from.row_blocks, to.row_blocks);
+  shard.col_block_sizes =
+      Part(whole_.col_block_sizes, 0, whole_.col_block_sizes.size());
+  shard.cell_col_blocks = Part(whole_.cell_col_blocks, first_cell, end_cell);
   for (int64_t r = from.row_blocks; r <= to.row_blocks; ++r) {
     shard.first_cell.push_back(FirstCell(whole_, r) - first_cell);
   }

@@ -31,7 +31,7 @@ namespace {
 void Bsr2csr(Trial& trial) {
   const Shape& shape = trial.scene().shape();
   const Context& context = trial.context();
-  const BsrArrays bsr(trial);
+  const SquareBsr bsr(trial);
   const double* values = trial.values().data();
   CrsBuffers<> j(context, trial.scene().sizes(), true);
 

@@ -36,8 +36,8 @@ inline bool AllEqual(const std::vector<int32_t>& sizes) {
 }
 
 // The scene's structure. Throws NoResult unless it is BSR of square blocks.
-struct BsrArrays {
-  explicit BsrArrays(const Trial& trial) {
+struct SquareBsr {
+  explicit SquareBsr(const Trial& trial) {
     const Shape& shape = trial.scene().shape();
     if (!AllEqual(shape.row_block_sizes) || !AllEqual(shape.col_block_sizes) ||
         shape.row_block_sizes[0] != shape.col_block_sizes[0] ||

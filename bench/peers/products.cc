@@ -144,7 +144,7 @@ void Transposing(Trial& trial) {
 #if CUDART_VERSION < 14000
 void Bsrmv(Trial& trial) {
   const Shape& shape = trial.scene().shape();
-  const BsrArrays bsr(trial);
+  const SquareBsr bsr(trial);
   if (bsr.side < 2) throw NoResult("");
   const double* values = trial.values().data();
   cusparseHandle_t handle = CusparseHandle(trial.context());

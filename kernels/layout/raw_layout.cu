@@ -21,13 +21,6 @@ int32_t CheckedCount(int64_t count, const char* what) {
   return static_cast<int32_t>(count);
 }
 
-void CheckLength(const char* name, int64_t length, int64_t expected) {
-  if (length == expected) return;
-  throw InvalidLayout(InvalidLayout::kNone, InvalidLayout::kNone,
-                      std::string(name) + " has " + std::to_string(length) +
-                          " entries, not " + std::to_string(expected));
-}
-
 template <typename T>
 T* AddArray(const Context& context, int64_t size, UploadedLayout& owner) {
   owner.copies.emplace_back(context, size * int64_t{sizeof(T)});
@@ -86,6 +79,13 @@ Field FirstCells(const Context& context, Field num_cells, int32_t num_rows,
 
 }  // namespace
 
+void CheckLength(const char* name, int64_t length, int64_t expected) {
+  if (length == expected) return;
+  throw InvalidLayout(InvalidLayout::kNone, InvalidLayout::kNone,
+                      std::string(name) + " has " + std::to_string(length) +
+                          " entries, not " + std::to_string(expected));
+}
+
 UploadedLayout Upload(const Context& context, const LayoutArrays& arrays) {
   UploadedLayout result;
   RawLayout& raw = result.raw;
@@ -111,11 +111,31 @@ UploadedLayout Upload(const Context& context, const LayoutArrays& arrays) {
   return result;
 }
 
+UploadedLayout Upload(const Context& context, const BsrArrays& arrays) {
+  if (arrays.base != 0 && arrays.base != 1) {
+    throw InvalidArgument("the base is " + std::to_string(arrays.base) +
+                          ", not 0 or 1");
+  }
+  UploadedLayout result;
+  RawLayout& raw = result.raw;
+  raw.num_row_blocks = CheckedCount(
+      std::max<int64_t>(arrays.row_offsets.size() - 1, 0), "row blocks");
+  raw.num_col_blocks = CheckedCount(arrays.num_col_blocks, "column blocks");
+  raw.num_cells = CheckedCount(arrays.col_blocks.size(), "cells");
+  raw.column_major = arrays.cell.order == CellOrder::kColumnMajor;
+  if (raw.num_row_blocks == 0) CheckLength("col_blocks", raw.num_cells, 0);
+  raw.row_size.shift = arrays.cell.rows;
+  raw.col_size.shift = arrays.cell.cols;
+  raw.first_cell = Bring(context, arrays.row_offsets, result);
+  raw.col_block = Bring(context, arrays.col_blocks, result);
+  raw.first_cell.shift = raw.col_block.shift = -arrays.base;
+  return result;
+}
+
 // Two passes over the caller's rows, each straight into the staging buffers.
 // The first also counts cells by groups of rows, so that in the second a thread
 // can start at any cell.
-UploadedLayout Upload(const Context& context,
-                      Span<const int32_t> col_block_sizes,
+UploadedLayout Upload(const Context& context, IndexSpan col_block_sizes,
                       const NestedRows& rows, CellOrder cell_order) {
   constexpr int64_t kGroup = 256;
   constexpr Nanoseconds kCost = 4;  // Of a row block, or a cell.

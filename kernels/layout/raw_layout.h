@@ -12,14 +12,17 @@
 
 namespace blockcrs::internal {
 
-// An array of integers, or one member of an array of structs of them.
+// An array of integers, or one member of an array of structs of them, each plus
+// `shift`. With no array, every entry is `shift`.
 struct Field {
   BLOCKCRS_HOST_DEVICE int64_t operator[](int64_t i) const {
-    return numbers[i * stride];
+    const uint64_t number = numbers.empty() ? 0 : numbers[i * stride];
+    return static_cast<int64_t>(number + shift);
   }
 
   IndexSpan numbers;
   int stride = 1;
+  int32_t shift = 0;
 };
 
 // A caller's layout, not yet validated, where the context can read it.
@@ -42,10 +45,13 @@ struct UploadedLayout {
   std::vector<Buffer<char>> copies;
 };
 
+// Throws InvalidLayout unless the array has that many entries.
+void CheckLength(const char* name, int64_t length, int64_t expected);
+
 // These check the arrays' lengths, and nothing of their contents.
 UploadedLayout Upload(const Context& context, const LayoutArrays& arrays);
-UploadedLayout Upload(const Context& context,
-                      Span<const int32_t> col_block_sizes,
+UploadedLayout Upload(const Context& context, const BsrArrays& arrays);
+UploadedLayout Upload(const Context& context, IndexSpan col_block_sizes,
                       const NestedRows& rows, CellOrder cell_order);
 
 }  // namespace blockcrs::internal

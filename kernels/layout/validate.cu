@@ -59,6 +59,15 @@ BLOCKCRS_HOST_DEVICE uint32_t LeadingZeros(int64_t number) {
 #endif
 }
 
+BLOCKCRS_HOST_DEVICE bool IsSize(int64_t size) {
+  return size >= 0 && size <= INT32_MAX;
+}
+
+// A size that is at fault counts as 0, so that no sum or product overflows.
+BLOCKCRS_HOST_DEVICE int64_t Usable(int64_t size) {
+  return IsSize(size) ? size : 0;
+}
+
 struct Culprit {
   int64_t number;  // The size, offset, column block or position at fault.
   int32_t row_block;
@@ -77,24 +86,31 @@ InvalidLayout Explain(const Context& context, RawLayout raw, Atomic64 fault) {
     return Culprit{position ? raw.position[i] : raw.col_block[i],
                    FindInterval(raw.first_cell, 0, raw.num_row_blocks, i)};
   });
-  const std::string number = std::to_string(culprit.number);
+  const int base = -raw.col_block.shift;
+  const bool is_size = kind <= Fault::kColSize;
+  const std::string number = std::to_string(static_cast<int64_t>(
+      static_cast<uint64_t>(culprit.number) + (is_size ? 0 : base)));
+  const std::string bad_size = culprit.number < 0
+                                   ? "negative size " + number
+                                   : "size " + number + " is not below 2^31";
+  const std::string from = base == 0 ? "" : ", counted from 1";
   const auto problem = [&]() -> std::string {
     switch (kind) {
       case Fault::kRowSize:
-        return "negative size " + number;
+        return bad_size;
       case Fault::kColSize:
-        return "column block " + std::to_string(i) + ": negative size " +
-               number;
+        return "column block " + std::to_string(i) + ": " + bad_size;
       case Fault::kFirstOffset:
-        return "first_cell starts at " + number + ", not 0";
+        return "first_cell starts at " + number + ", not " +
+               std::to_string(base);
       case Fault::kOffsetsDecrease:
         return "first_cell decreases to " + number;
       case Fault::kLastOffset:
         return "first_cell ends at " + number + ", but there are " +
-               std::to_string(raw.num_cells) + " cells";
+               std::to_string(raw.num_cells) + " cells" + from;
       case Fault::kColBlockRange:
         return "column block " + number + " is out of range: there are " +
-               std::to_string(raw.num_col_blocks);
+               std::to_string(raw.num_col_blocks) + from;
       case Fault::kPositionRange:
         return "position " + number + " is out of range";
       case Fault::kRepeatedColBlock:
@@ -132,7 +148,7 @@ Buffer<int64_t> CheckBlocks(const Context& context, RawLayout raw,
             int64_t size = 0;
             if (i < rows) {
               size = raw.row_size[i];
-              if (size < 0) findings->Report(Fault::kRowSize, i);
+              if (!IsSize(size)) findings->Report(Fault::kRowSize, i);
               if (size != raw.row_size[0]) Raise(&findings->mixed_heights);
               const int64_t begin = raw.first_cell[i];
               const int64_t end = raw.first_cell[i + 1];
@@ -147,9 +163,9 @@ Buffer<int64_t> CheckBlocks(const Context& context, RawLayout raw,
                 findings->Report(Fault::kFirstOffset, 0);
             } else if (const int64_t c = i - rows - 1; c >= 0 && c < cols) {
               size = raw.col_size[c];
-              if (size < 0) findings->Report(Fault::kColSize, c);
+              if (!IsSize(size)) findings->Report(Fault::kColSize, c);
             }
-            sizes[i] = size = std::max<int64_t>(size, 0);
+            sizes[i] = size = Usable(size);
             LowerTo(&findings->largest_inverted[i >= rows],
                     ~static_cast<uint32_t>(size));
           });
@@ -178,7 +194,7 @@ Buffer<int64_t> CheckCells(const Context& context, RawLayout raw,
           return findings->Report(Fault::kColBlockRange, c);
         }
         const int64_t area =
-            std::max<int64_t>(raw.row_size[r] * raw.col_size[block], 0);
+            Usable(raw.row_size[r]) * Usable(raw.col_size[block]);
         areas[c] = area;
         if (area == 0 ||
             (c > 0 && c > raw.first_cell[r] && raw.col_block[c - 1] >= block)) {

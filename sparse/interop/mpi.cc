@@ -59,12 +59,20 @@ void RequireSame(MPI_Comm comm, int64_t value, const char* what) {
   }
 }
 
+// A valid layout's sizes or column blocks, all of which fit.
+std::vector<int32_t> Download(const Context& context, IndexSpan array) {
+  return array.Visit([&](const auto* data) {
+    const auto all = ToHost(context, Span(data, array.size()));
+    return std::vector<int32_t>(all.begin(), all.end());
+  });
+}
+
 void RequireSameColumns(MPI_Comm comm, const Context& context,
-                        Span<const int32_t> col_block_sizes) {
+                        IndexSpan col_block_sizes) {
   RequireSame(comm, col_block_sizes.size(), "the number of column blocks");
   std::vector<int32_t> ours;
   std::vector<int32_t> first;
-  OnAllRanks(comm, [&] { first = ours = ToHost(context, col_block_sizes); });
+  OnAllRanks(comm, [&] { first = ours = Download(context, col_block_sizes); });
   BLOCKCRS_MPI(MPI_Bcast(first.data(), static_cast<int>(first.size()),
                          MPI_INT32_T, 0, comm));
   OnAllRanks(comm, [&] {
@@ -83,14 +91,14 @@ void RequireWholeEBlocks(MPI_Comm comm, const Context& context,
   if (num_e_blocks == 0) return;
   std::vector<int> holders = OnAllRanks(comm, [&] {
     const std::vector<int32_t> widths =
-        ToHost(context, own_rows.col_block_sizes);
+        Download(context, own_rows.col_block_sizes);
     if (num_e_blocks < 0 || num_e_blocks > own_rows.col_block_sizes.size()) {
       throw InvalidArgument("E cannot have " + std::to_string(num_e_blocks) +
                             " of the " + std::to_string(widths.size()) +
                             " column blocks");
     }
     std::vector<int> held(num_e_blocks);
-    for (const int32_t block : ToHost(context, own_rows.cell_col_blocks)) {
+    for (const int32_t block : Download(context, own_rows.cell_col_blocks)) {
       if (block < num_e_blocks && widths[block] > 0) held[block] = 1;
     }
     return held;

@@ -122,6 +122,20 @@ TEST_P(InvalidLayoutTest, NegativeColumnBlockSize) {
   }
 }
 
+TEST_P(InvalidLayoutTest, WideNumbersThatWouldWrap) {
+  constexpr int64_t kWraps = int64_t{1} << 32;
+  const auto make = [&](int64_t height, int64_t width, int64_t block) {
+    BlockLayout(context(), {std::vector{height}, std::vector{width},
+                            std::vector{0, 1}, std::vector{block}});
+  };
+  EXPECT_TRUE(Throws<InvalidLayout>([&] { make(kWraps + 1, 1, 0); },
+                                    "row block 0: size 4294967297"));
+  EXPECT_TRUE(Throws<InvalidLayout>([&] { make(kMaxInt, INT64_MAX, 0); },
+                                    "column block 0: size"));
+  EXPECT_TRUE(Throws<InvalidLayout>([&] { make(1, 1, kWraps); },
+                                    "column block 4294967296 is out"));
+}
+
 TEST_P(InvalidLayoutTest, OffsetsThatDecrease) {
   Shape shape = Valid();
   shape.first_cell = {0, 2, 1, 6};

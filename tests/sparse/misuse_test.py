@@ -15,7 +15,7 @@ MISUSES = {
     "CrsView<double, unsigned> j(layout);": "Index must be int32_t or int64_t",
     "CellPlaces<size_t> places(layout);": "Index must be int32_t or int64_t",
     "ColumnNorms<long double> norms(layout);": "Scalar must be float or double",
-    "BlockLayout(layout.context(), {sizes, ints, ints, ints});": "int32_t, as row_block_sizes",
+    "BlockLayout(layout.context(), {sizes, ints, ints, ints});": "must hold int32_t or int64_t",
     "BlockLayout(layout.context(), {ints, ints, sizes, ints});": "must hold int32_t or int64_t",
     "Crs<double>(layout).Update(ints);": "must hold float or double",
     "LayoutArrays a; a.row_block_sizes = std::vector<int>(2, 6);": "dangling",

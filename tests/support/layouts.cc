@@ -29,13 +29,13 @@ class Copies {
  public:
   explicit Copies(const Context& context) : context_(context) {}
 
-  Span<const int32_t> Of(const std::vector<int32_t>& array) {
-    return narrow_.emplace_back(ToBuffer(context_, array)).span();
-  }
-
-  IndexSpan Of(const std::vector<int64_t>& array, bool wide) {
-    if (wide) return wide_.emplace_back(ToBuffer(context_, array)).span();
-    return Of(std::vector<int32_t>(array.begin(), array.end()));
+  template <typename T>
+  IndexSpan Of(const std::vector<T>& array, bool wide) {
+    const auto add = [&](auto& copies, auto type) -> IndexSpan {
+      const std::vector<decltype(type)> cast(array.begin(), array.end());
+      return copies.emplace_back(ToBuffer(context_, cast));
+    };
+    return wide ? add(wide_, int64_t{}) : add(narrow_, int32_t{});
   }
 
  private:
@@ -48,11 +48,13 @@ BlockLayout FromArrays(const Context& context, const Shape& shape, Via via) {
   const Context host = Context::Cpu();
   Copies sizes(via == Via::kContextArrays ? context : host);
   Copies cells(via == Via::kHostArrays ? host : context);
+  const bool wide = via == Via::kWideArrays;
   return {
       context,
-      {sizes.Of(shape.row_block_sizes), sizes.Of(shape.col_block_sizes),
+      {sizes.Of(shape.row_block_sizes, wide),
+       sizes.Of(shape.col_block_sizes, wide),
        cells.Of(shape.first_cell, shape.wide_offsets),
-       cells.Of(shape.cell_col_blocks),
+       cells.Of(shape.cell_col_blocks, wide),
        cells.Of(shape.cell_positions, shape.wide_positions), OrderOf(shape)}};
 }
 
@@ -97,8 +99,9 @@ BlockLayout FromPlacedRows(const Context& context, const Shape& shape) {
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, Via via) {
-  constexpr std::array kNames = {"host arrays", "context arrays",
-                                 "mixed arrays", "the builder", "nested rows"};
+  constexpr std::array kNames = {"host arrays",  "context arrays",
+                                 "mixed arrays", "wide arrays",
+                                 "the builder",  "nested rows"};
   return out << "via " << kNames[static_cast<size_t>(via)];
 }
 

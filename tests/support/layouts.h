@@ -16,13 +16,14 @@ enum class Via : uint8_t {
   kHostArrays,
   kContextArrays,
   kMixedArrays,  // Sizes on the host, cells in the context's memory.
+  kWideArrays,   // Sizes and column blocks of 64 bits.
   kBuilder,
   kNestedRows,  // As int32_t, Cell<int32_t> or Cell<int64_t>, as the shape is.
 };
 
-inline constexpr std::array kEveryWay = {Via::kHostArrays, Via::kContextArrays,
-                                         Via::kMixedArrays, Via::kBuilder,
-                                         Via::kNestedRows};
+inline constexpr std::array kEveryWay = {Via::kHostArrays,  Via::kContextArrays,
+                                         Via::kMixedArrays, Via::kWideArrays,
+                                         Via::kBuilder,     Via::kNestedRows};
 
 std::ostream& operator<<(std::ostream& out, Via via);
 
