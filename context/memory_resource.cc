@@ -102,6 +102,12 @@ size_t PoolResource::reserved_bytes() const {
   return bytes;
 }
 
+void PoolResource::set_release_threshold(uint64_t bytes) {
+  const DeviceGuard guard(device_);
+  BLOCKCRS_CUDA(
+      cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &bytes));
+}
+
 void PoolResource::Trim(size_t bytes_to_keep) {
   const DeviceGuard guard(device_);
   BLOCKCRS_CUDA(cudaMemPoolTrimTo(pool_, bytes_to_keep));

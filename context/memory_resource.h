@@ -79,6 +79,8 @@ class PoolResource final : public MemoryResource {
   // What the pool has taken from the driver, in use or not.
   size_t reserved_bytes() const;
 
+  void set_release_threshold(uint64_t bytes);
+
   // Returns unused memory to the driver. A freed block counts as unused once
   // the host has synchronised with its stream.
   void Trim(size_t bytes_to_keep = 0);
