@@ -4,15 +4,10 @@ package(default_visibility = ["//visibility:public"])
 
 blockcrs_library(
     name = "product",
-    srcs = [
-        "column_product.cu",
-        "column_product.h",
-        "cusparse_product.cc",
-        "cusparse_product.h",
-        "product.cu",
-        "row_product.cu",
-        "row_product.cuh",
-    ],
+    srcs = glob(
+        ["*product*"],
+        exclude = ["product.h"],
+    ),
     hdrs = ["product.h"],
     implementation_deps = [
         "//context:cusparse_handle",
@@ -43,13 +38,10 @@ label_flag(
 
 blockcrs_library(
     name = "ceres",
-    srcs = [
-        "ceres.cc",
-        "ceres_order.cc",
-        "ceres_order.h",
-        "ceres_snapshot.cc",
-        "ceres_snapshot.h",
-    ],
+    srcs = glob(
+        ["*ceres*"],
+        exclude = ["ceres.h"],
+    ),
     hdrs = ["ceres.h"],
     deps = [
         ":ceres_library",

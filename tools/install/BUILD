@@ -1,5 +1,7 @@
-exports_files([
-    "blockcrsConfig.cmake",
-    "blockcrsConfigVersion.cmake",
-    "install.sh",
-])
+exports_files(["install.sh"])
+
+filegroup(
+    name = "cmake_package",
+    srcs = glob(["*.cmake"]),
+    visibility = ["//visibility:public"],
+)

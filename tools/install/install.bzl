@@ -70,10 +70,7 @@ install = rule(
             providers = [CcInfo],
         ),
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
-        "_cmake_package": attr.label_list(
-            default = [":blockcrsConfig.cmake", ":blockcrsConfigVersion.cmake"],
-            allow_files = True,
-        ),
+        "_cmake_package": attr.label(default = ":cmake_package"),
         "_license": attr.label(default = "//:LICENSE", allow_single_file = True),
         "_script": attr.label(default = ":install.sh", allow_single_file = True),
     },
