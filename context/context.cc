@@ -35,12 +35,19 @@ std::string Name(int device) {
 // `device` is current.
 void CheckKernelImage(int device) {
   const cudaError_t status = Clear(Runtime::Get().LoadKernel());
-  if (status == cudaErrorNoKernelImageForDevice ||
-      status == cudaErrorInvalidDeviceFunction ||
-      status == cudaErrorUnsupportedPtxVersion) {
-    throw CudaError(status, "cudaFuncGetAttributes",
-                    "this build has no kernel image for " + Name(device) +
-                        ": rebuild it for that architecture");
+  const bool old_driver = status == cudaErrorUnsupportedPtxVersion;
+  if (old_driver || status == cudaErrorNoKernelImageForDevice ||
+      status == cudaErrorInvalidDeviceFunction) {
+    std::string reason = "this build has no kernel image for " + Name(device);
+    if (old_driver) {
+      reason += ", and the NVIDIA driver, which supports CUDA " +
+                internal::CudaVersionText(internal::DriverVersion()) +
+                ", cannot compile PTX from CUDA " +
+                internal::CudaVersionText(CUDART_VERSION);
+    }
+    reason += ": rebuild it for that architecture";
+    if (old_driver) reason += ", or update the driver";
+    throw CudaError(status, "cudaFuncGetAttributes", reason);
   }
   CheckCuda(status, "cudaFuncGetAttributes");
 }

@@ -19,8 +19,7 @@ std::string ExplainNoDevice(cudaError_t status) {
     return "the toolkit's stub libcuda was loaded instead of an NVIDIA driver";
   }
   if (status != cudaErrorInsufficientDriver) return "CUDA did not start";
-  int version = 0;
-  Clear(Runtime::Get().DriverGetVersion(&version));
+  const int version = internal::DriverVersion();
   if (version == 0) return "no NVIDIA driver is installed";
   return "the NVIDIA driver supports CUDA " +
          internal::CudaVersionText(version) + ", but this build needs " +
@@ -127,6 +126,12 @@ PointerInfo Locate(const void* pointer) {
     default:
       return {};
   }
+}
+
+int internal::DriverVersion() {
+  int version = 0;
+  Clear(Runtime::Get().DriverGetVersion(&version));
+  return version;
 }
 
 std::string internal::CudaVersionText(int version) {

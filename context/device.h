@@ -69,6 +69,9 @@ PointerInfo Locate(const void* pointer);
 
 namespace internal {
 
+// The newest CUDA that the driver supports, as 13000 for 13.0; 0 with none.
+int DriverVersion();
+
 // 13000 as "13.0".
 std::string CudaVersionText(int version);
 

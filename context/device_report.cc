@@ -87,8 +87,7 @@ void DescribeDevice(int id, std::ostream& out) {
 }  // namespace
 
 std::string DescribeDevices() {
-  int driver = 0;
-  internal::Clear(Runtime::Get().DriverGetVersion(&driver));
+  const int driver = internal::DriverVersion();
   std::ostringstream out;
   out << "CUDA runtime " << internal::CudaVersionText(CUDART_VERSION)
       << ", driver "

@@ -60,6 +60,18 @@ TEST(NoGpuTest, ACardWithNoKernelImageIsNamed) {
   EXPECT_THAT([] { Context::Best(); }, ThrowsWith<CudaError>(reason));
 }
 
+TEST(NoGpuTest, ADriverThatIsTooOldForThePtxIsNamed) {
+  FakeRuntime machine(1);
+  machine.kernel_status = cudaErrorUnsupportedPtxVersion;
+  machine.driver_version = 12020;
+  EXPECT_THAT([] { Context::Best(); },
+              ThrowsWith<CudaError>("driver, which supports CUDA 12.2, cannot "
+                                    "compile PTX from CUDA " +
+                                    internal::CudaVersionText(CUDART_VERSION) +
+                                    ": rebuild it for that architecture, or "
+                                    "update the driver"));
+}
+
 TEST(NoGpuTest, BestDoesNotHideAFullCard) {
   FakeRuntime machine(1);
   machine.kernel_status = cudaErrorMemoryAllocation;
