@@ -17,14 +17,20 @@
 
 namespace {
 
-// Containers run as root with few cores. Open MPI keeps memory at exit, which
-// LeakSanitizer would report. A hang becomes a failure after the timeout.
+// A hang becomes a failure after the timeout.
+#ifdef OPEN_MPI
+// Containers run as root with few cores.
 constexpr const char* kMpirun =
     "mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 120 "
     "--mca plm isolated --mca oob_tcp_if_include lo --mca pml ob1 "
     "--mca btl self,vader --mca btl_vader_single_copy_mechanism none "
-    "--mca mpi_yield_when_idle 1 -x OMP_NUM_THREADS=1 "
-    "-x LSAN_OPTIONS=detect_leaks=0 -n ";
+    "--mca mpi_yield_when_idle 1 -n ";
+#else
+constexpr const char* kMpirun =
+    "env MPIEXEC_TIMEOUT=120 mpirun -launcher fork -hosts 127.0.0.1 -n ";
+#endif
+
+constexpr const char* kIsRank = "BLOCKCRS_TEST_IS_RANK";
 
 bool Launch(int ranks, char** first_argument, char** end_argument) {
   std::cout << "With " << ranks << " rank(s):\n" << std::flush;
@@ -40,7 +46,7 @@ bool Launch(int ranks, char** first_argument, char** end_argument) {
   pid_t child = 0;
   if (posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ) !=
       0) {
-    std::cerr << "cannot start mpirun: install Open MPI (openmpi-bin)\n";
+    std::cerr << "cannot start mpirun: is it on PATH?\n";
     return false;
   }
   int status = 0;
@@ -65,9 +71,12 @@ int RunAsRank(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) {
-    return RunAsRank(argc, argv);
-  }
+  if (std::getenv(kIsRank) != nullptr) return RunAsRank(argc, argv);
+  // Ranks on this machine inherit these. MPI keeps memory at exit, which
+  // LeakSanitizer would report.
+  setenv(kIsRank, "1", 1);
+  setenv("OMP_NUM_THREADS", "1", 1);
+  setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
   for (const int ranks : {3, 2, 1}) {
     if (!Launch(ranks, argv, argv + argc)) return EXIT_FAILURE;
   }
