@@ -56,16 +56,26 @@ install_cuda() {
     libcusolver-dev
 }
 
+# The toolkit to install. CUDA 12 runs on older drivers, but refuses GCC 15, and its headers clash
+# with those of glibc 2.41. Those of CUDA 13.0 clash with glibc 2.43.
+cuda_version_for_machine() {
+  local glibc gcc
+  glibc=$(getconf GNU_LIBC_VERSION | cut -d . -f 2) || true
+  gcc=$("${CC:-gcc}" -E -P - <<<__GNUC__) || true
+  if ((glibc >= 41 || gcc >= 15)); then echo 13.2; else echo 12.9; fi
+}
+
 # Exports CUDA_HOME: as it is, else the toolkit on PATH or in /usr/local, else one installed now.
 find_cuda() {
-  local nvcc home
+  local nvcc home version
   for nvcc in $(type -aP nvcc) /usr/local/cuda/bin/nvcc; do
     home=$(realpath -m "$(realpath -m "$nvcc")/../..")
     [[ -z ${CUDA_HOME:-} && -x $nvcc && -d $home/targets ]] && CUDA_HOME=$home
   done
   if [[ -z ${CUDA_HOME:-} ]]; then
-    install_cuda 12.9
-    CUDA_HOME=$cache/cuda-12.9
+    version=$(cuda_version_for_machine)
+    install_cuda "$version"
+    CUDA_HOME=$cache/cuda-$version
   fi
   export CUDA_HOME
 }
