@@ -44,6 +44,9 @@ def _compiler_arguments(ctx, host_compiler, contexts):
         args.add_all(context.defines, format_each = "-D%s")
         args.add_all(context.includes, format_each = "-I%s")
         args.add_all(context.system_includes, before_each = "-isystem")
+
+        # Where --features=external_include_paths puts every directory of another repository.
+        args.add_all(context.external_includes, before_each = "-isystem")
     return args
 
 def _nvcc_objects_impl(ctx):
