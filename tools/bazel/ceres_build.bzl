@@ -4,7 +4,8 @@ BLOCKCRS_CERES_BUILD names the CMake build directory of a static Ceres 2.2 or ne
 targets that depend on this repository are skipped.
 """
 
-load(":system_library.bzl", "find_library", "link_attributes", "write_build_file")
+load(":build_file.bzl", "link_attributes", "write_build_file")
+load(":system_library.bzl", "find_library")
 
 def _read_cmake_cache(ctx, path):
     if not path.exists:

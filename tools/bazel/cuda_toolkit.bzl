@@ -1,6 +1,6 @@
 """A repository for the CUDA toolkit: the one at CUDA_HOME, else on PATH, else in /usr/local."""
 
-load(":system_library.bzl", "link_attributes", "write_build_file")
+load(":build_file.bzl", "left_out", "link_attributes", "write_build_file")
 
 def _find_nvcc(ctx):
     home = ctx.os.environ.get("CUDA_HOME")
@@ -12,13 +12,20 @@ def _find_nvcc(ctx):
             return nvcc.realpath
     fail("No CUDA toolkit at %s. Install CUDA 12.4 or newer, or set CUDA_HOME." % candidates)
 
+def _find_platform(ctx, targets):
+    # Arm servers have the first, and Jetson the second.
+    names = ["x86_64-linux"] if ctx.os.arch == "amd64" else ["sbsa-linux", "aarch64-linux"]
+    for name in names:
+        if targets.get_child(name, "include", "cuda_runtime_api.h").exists:
+            return targets.get_child(name)
+    fail("%s has no CUDA runtime in %s. Install it, or set CUDA_HOME." % (targets, " or ".join(names)))
+
 def _cuda_toolkit_impl(ctx):
     nvcc = _find_nvcc(ctx)
     version = ctx.execute([nvcc, "--version"]).stdout.partition("release ")[2].partition(",")[0]
     if [int(part) for part in version.split(".") if part] < [12, 4]:
         fail("%s is release %r; CUDA 12.4 or newer is needed. Set CUDA_HOME." % (nvcc, version))
-    targets = nvcc.dirname.dirname.get_child("targets")
-    platform = targets.get_child("x86_64-linux" if ctx.os.arch == "amd64" else "sbsa-linux")
+    platform = _find_platform(ctx, nvcc.dirname.dirname.get_child("targets"))
     include, lib = platform.get_child("include"), platform.get_child("lib")
     ctx.symlink(include, "include")
     constants = {"CUDA_VERSION": version, "INCLUDE_DIRECTORY": str(include), "NVCC": str(nvcc)}
@@ -27,10 +34,12 @@ def _cuda_toolkit_impl(ctx):
     def library(file):
         return link_attributes(ctx, [lib.get_child(file)])
 
-    write_build_file(ctx, {
-        "cublas": library("libcublas.so") | {"deps": [":runtime"]},
-        "cusolver": library("libcusolver.so") | {"deps": [":runtime"]},
-        "cusparse": library("libcusparse.so") | {"deps": [":runtime"]},
+    def optional(name):
+        if not lib.get_child("lib%s.so" % name).exists:
+            return left_out(name, "%s has no lib%s.so." % (lib, name))
+        return library("lib%s.so" % name) | {"deps": [":runtime"]}
+
+    write_build_file(ctx, {name: optional(name) for name in ["cublas", "cusolver", "cusparse"]} | {
         # CUDA 13 moved Thrust, CUB and libcu++ to include/cccl.
         "headers": {"includes": ["include", "include/cccl"]},
         "nvtx": {"deps": [":headers"], "linkopts": ["-ldl"]},

@@ -8,6 +8,21 @@ load(":ceres_build.bzl", "ceres_build")
 load(":cuda_toolkit.bzl", "cuda_toolkit")
 load(":system_library.bzl", "system_library")
 
+_CERES_PROBE = """#include <ceres/ordered_groups.h>
+#include <ceres/problem.h>
+#include <ceres/solver.h>
+int main() {
+  ceres::Problem problem;
+  problem.HasManifold(nullptr);                              // Ceres 2.1 or newer is needed.
+  ceres::Solve({}, &problem, nullptr);                       // Links all that a static Ceres needs.
+  return ceres::ParameterBlockOrdering().MinNonZeroGroup();  // Links glog or abseil.
+}
+"""
+
+_MPI_PROBE = """#include <mpi.h>
+int main() { return MPI_Barrier(MPI_COMM_WORLD); }
+"""
+
 _LIBRARIES = {
     "benchmark": dict(
         debian = "libbenchmark-dev",
@@ -17,12 +32,22 @@ _LIBRARIES = {
     ),
     "bzip2": dict(debian = "libbz2-dev", headers = ["bzlib.h"], static = ["bz2"]),
     "ceres": dict(
+        cmake_part = "ceres",
         debian = "libceres-dev",
+        defines = ["GLOG_USE_GLOG_EXPORT"],
         deps = ["@eigen"],
-        headers = ["ceres", "glog", "gflags"],
+        headers = ["ceres"],
+        optional = True,
+        optional_headers = ["absl", "gflags", "glog"],
+        probe = _CERES_PROBE,
         shared = ["ceres", "glog"],
     ),
-    "cholmod": dict(debian = "libsuitesparse-dev", headers = ["suitesparse"], shared = ["cholmod"]),
+    "cholmod": dict(
+        debian = "libsuitesparse-dev",
+        headers = ["suitesparse"],
+        optional = True,
+        shared = ["cholmod"],
+    ),
     "cli11": dict(debian = "libcli11-dev", headers = ["CLI"]),
     "eigen": dict(
         debian = "libeigen3-dev",
@@ -38,10 +63,14 @@ _LIBRARIES = {
         static = ["gmock", "gtest"],
     ),
     "mpi": dict(
+        cmake_part = "mpi",
         debian = "libopenmpi-dev openmpi-bin",
-        defines = ["OMPI_SKIP_MPICXX"],
-        headers = ["mpi.h", "mpi_portable_platform.h"],
+        defines = ["MPICH_SKIP_MPICXX", "OMPI_SKIP_MPICXX"],
+        headers = ["mpi.h"],
         include_directories = ["include", "lib/{multiarch}/openmpi/include"],
+        optional = True,
+        optional_headers = ["mpi_portable_platform.h", "mpi_proto.h", "mpio.h"],
+        probe = _MPI_PROBE,
         shared = ["mpi"],
     ),
     "zlib": dict(debian = "zlib1g-dev", headers = ["zlib.h", "zconf.h"], static = ["z"]),

@@ -6,6 +6,13 @@ load("@rules_cc//cc:defs.bzl", "CcInfo")
 
 _VERSION = "0.1.0"  # As in MODULE.bazel.
 
+def optional_part(library, condition):
+    """An entry of an install's `libraries` that is there only if `condition` holds."""
+    return select({
+        condition: {library: "blockcrs_" + library.partition(":")[2]},
+        "//conditions:default": {},
+    })
+
 def _is_ours(ctx, label):
     return label.workspace_name == ctx.label.workspace_name
 

@@ -11,4 +11,6 @@ find . ! -type d -print0 | while IFS= read -r -d '' file; do
   [[ $file == ./bin/* ]] && mode=755 || mode=644
   install -D -m "$mode" "$file" "$prefix/$file"
 done
-echo "Installed blockcrs in $prefix. Give CMake -DCMAKE_PREFIX_PATH=${prefix@Q}."
+components=$(find lib -name 'libblockcrs_*.a' | sed 's/.*_//; s/\.a$//' | sort | xargs)
+echo "Installed blockcrs in $prefix, with the components: ${components:-none}."
+echo "Give CMake -DCMAKE_PREFIX_PATH=${prefix@Q}."
