@@ -1,8 +1,14 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 
-cc_binary(
-    name = "quickstart",
-    srcs = ["quickstart.cc"],
-    copts = ["-std=c++17"],
-    deps = ["@blockcrs"],
-)
+[
+    cc_binary(
+        name = name,
+        srcs = [name + ".cc"],
+        copts = ["-std=c++17"],
+        deps = [library],
+    )
+    for name, library in {
+        "context": "@blockcrs//context",
+        "quickstart": "@blockcrs",
+    }.items()
+]

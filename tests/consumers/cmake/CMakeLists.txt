@@ -6,4 +6,6 @@ find_package(blockcrs 0.1 REQUIRED)
 add_executable(quickstart quickstart.cc)
 target_link_libraries(quickstart PRIVATE blockcrs::blockcrs)
 
-include(components.cmake)
+include(links.cmake)
+find_package(blockcrs REQUIRED COMPONENTS ${COMPONENTS})
+include(headers.cmake)
