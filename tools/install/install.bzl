@@ -6,6 +6,13 @@ load("@rules_cc//cc:defs.bzl", "CcInfo")
 
 _VERSION = "0.1.0"  # As in MODULE.bazel.
 
+def optional_part(library, condition):
+    """An entry of an install's `libraries` that is there only if `condition` holds."""
+    return select({
+        condition: {library: "blockcrs_" + library.partition(":")[2]},
+        "//conditions:default": {},
+    })
+
 def _is_ours(ctx, label):
     return label.workspace_name == ctx.label.workspace_name
 
@@ -70,10 +77,7 @@ install = rule(
             providers = [CcInfo],
         ),
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
-        "_cmake_package": attr.label_list(
-            default = [":blockcrsConfig.cmake", ":blockcrsConfigVersion.cmake"],
-            allow_files = True,
-        ),
+        "_cmake_package": attr.label(default = ":cmake_package"),
         "_license": attr.label(default = "//:LICENSE", allow_single_file = True),
         "_script": attr.label(default = ":install.sh", allow_single_file = True),
     },
