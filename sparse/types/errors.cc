@@ -8,10 +8,12 @@ namespace {
 constexpr int64_t kMax32 = std::numeric_limits<int32_t>::max();
 
 std::string Where(int64_t row_block, int64_t cell) {
-  if (row_block == InvalidLayout::kNone) return "";
-  std::string where = "row block " + std::to_string(row_block);
-  if (cell != InvalidLayout::kNone) where += ", cell " + std::to_string(cell);
-  return where + ": ";
+  std::string where;
+  if (row_block != InvalidLayout::kNone)
+    where = "row block " + std::to_string(row_block);
+  if (cell != InvalidLayout::kNone)
+    where += (where.empty() ? "cell " : ", cell ") + std::to_string(cell);
+  return where.empty() ? where : where + ": ";
 }
 
 }  // namespace
