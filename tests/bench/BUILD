@@ -19,7 +19,6 @@ sh_test(
 
 sh_test(
     name = "conversion_test",
-    size = "small",
     srcs = ["conversion_test.py"],
     data = [
         "//bench:conversion",

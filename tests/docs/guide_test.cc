@@ -85,6 +85,51 @@ TEST_P(GuideTest, NestedRows) {
   ExpectTheExample(EFirstLayout(context()), EFirstValues());
 }
 
+TEST_P(GuideTest, AConstantParameter) {
+  const Context& context = this->context();
+  LayoutBuilder builder;
+  const int32_t point = builder.AddColBlock(1);
+  const int32_t first_camera = builder.AddColBlock(0);  // Held still.
+  const int32_t camera = builder.AddColBlock(2);
+  builder.AddRowBlock(1, {point, first_camera});
+  builder.AddRowBlock(1, {point, camera});
+  Crs<double> j(builder.Build(context));  // 2 x 3, with 4 values.
+
+  EXPECT_THAT(ColumnsOf(context, j.ref()), ElementsAre(0, 0, 1, 2));
+}
+
+TEST_P(GuideTest, Bsr) {
+  const Context& context = this->context();
+  const std::vector<int32_t> row_offsets = {0, 2};
+  const std::vector<int32_t> col_blocks = {0, 2};
+  const std::vector<double> values = {1, 2, 3, 4, 5, 6, 7, 8};
+  const BsrArrays bsr = {/*cell=*/{2, 2}, /*num_col_blocks=*/3, row_offsets,
+                         col_blocks};
+  Crs<double> j = ToCrs<double>(context, bsr, values);  // 1 2 5 6 3 4 7 8
+  EXPECT_THAT(ValuesOf(context, j.ref()), ElementsAre(1, 2, 5, 6, 3, 4, 7, 8));
+
+  Bsr<double> blocks(context, j.ref(), {2, 2, CellOrder::kColumnMajor});
+  blocks.Update(j.ref());                   // After each later j.Update.
+  const BsrRef<double> ref = blocks.ref();  // 1 3 2 4 5 7 6 8
+  EXPECT_THAT(ToHost(context, Span(ref.values, 8)),
+              ElementsAre(1, 3, 2, 4, 5, 7, 6, 8));
+}
+
+TEST_P(GuideTest, BlockCoordinates) {
+  const Context& context = this->context();
+  const std::vector<int32_t> sizes = {1, 2};
+  const std::vector<int32_t> rows = {1, 0, 1};
+  const std::vector<int32_t> cols = {0, 0, 0};
+  Assembler assembler(context, {sizes, sizes, rows, cols});  // Once.
+  Crs<double> a(assembler.layout());
+  Buffer<double> sums(context, assembler.layout().num_values());
+
+  assembler.Sum(std::vector<double>{1, 2, 3, 10, 20}, sums);
+  a.Update(sums);  // 3 11 22
+
+  EXPECT_THAT(ValuesOf(context, a.ref()), ElementsAre(3, 11, 22));
+}
+
 TEST_P(GuideTest, Converting) {
   const BlockLayout layout = ExampleLayout(context());
   const int32_t num_e_blocks = 2;

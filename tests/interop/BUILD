@@ -2,12 +2,17 @@ load("//tools/bazel:defs.bzl", "blockcrs_test")
 
 blockcrs_test(
     name = "product_test",
-    srcs = ["product_test.cc"],
+    srcs = [
+        "bsr_test.cc",
+        "product_test.cc",
+    ],
     deps = [
+        "//:blockcrs",
         "//context",
         "//context:handles",
         "//sparse/interop:product",
         "//tests/support:backends",
+        "//tests/support:fixture",
     ],
 )
 
