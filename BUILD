@@ -3,7 +3,10 @@ load("//tools/install:install.bzl", "install", "optional_part")
 
 package(default_visibility = ["//visibility:public"])
 
-exports_files(["LICENSE"])
+exports_files([
+    "LICENSE",
+    "docs/python.md",
+])
 
 blockcrs_library(
     name = "blockcrs",

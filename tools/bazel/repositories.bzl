@@ -6,6 +6,7 @@ and the headers of @eigen.
 
 load(":ceres_build.bzl", "ceres_build")
 load(":cuda_toolkit.bzl", "cuda_toolkit")
+load(":python.bzl", "python_environment")
 load(":system_library.bzl", "system_library")
 
 _CERES_PROBE = """#include <ceres/ordered_groups.h>
@@ -86,6 +87,7 @@ def blockcrs_repositories():
 
     declare(cuda_toolkit, "cuda")
     declare(ceres_build, "ceres_cuda")
+    declare(python_environment, "blockcrs_python")
     for name, attributes in _LIBRARIES.items():
         declare(system_library, name, target = name, **attributes)
 

@@ -93,6 +93,14 @@ install_lint_tools() {
     shellcheck=0.11
 }
 
+# Exports BLOCKCRS_PYTHON: as it is, else an environment for the Python package's tests.
+find_python() {
+  if [[ -z ${BLOCKCRS_PYTHON:-} ]]; then
+    install_conda python bin/pytest python=3.12 nanobind=2 numpy scipy pytest
+    export BLOCKCRS_PYTHON=$cache/python/bin/python
+  fi
+}
+
 # Sets the array `bazel` to the command that starts Bazel.
 find_bazel() {
   if [[ -n ${BLOCKCRS_BAZEL:-} ]]; then

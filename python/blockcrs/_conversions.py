@@ -1,0 +1,109 @@
+"""J, or part of it, as CRS."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._call import Call
+from ._context import Context
+from ._layout import WHOLE, BlockLayout, Bsr, Selection
+from ._libraries import Array, Sparse
+from ._stored import CrsRef, Storage, is_wide, widths
+
+
+def to_csr(
+    bsr: Sparse, *, index_dtype: DTypeLike | None = None, context: Context | None = None
+) -> Sparse:
+    """SciPy's or PyTorch's BSR matrix as the same library's CSR, on the same device.
+
+    The result is the caller's own. Its indices are of `index_dtype`, or by default of the BSR's
+    type, or of int64 where they need it. For new values in the same pattern, `Crs` is quicker.
+    """
+    row_offsets, col_blocks, values, cell_shape, num_col_blocks = Bsr.of(bsr)
+    # PyTorch keeps a transpose's cells so.
+    column_major = not isinstance(values, np.ndarray) and values.stride(1) < values.stride(2)
+    layout = BlockLayout.from_bsr_arrays(
+        row_offsets,
+        col_blocks,
+        cell_shape,
+        num_col_blocks,
+        column_major=column_major,
+        context=context,
+    )
+    call = Call(layout.context)
+    cells = layout._values(call, values.mT if column_major else values)
+    shape, size = layout.shape, layout.num_nonzeros
+    if index_dtype is None:
+        wide = col_blocks.itemsize == 8 or max(*shape, size) >= 2**31
+    else:
+        wide = is_wide(index_dtype, "index_dtype", "int")
+    indices = cells.kind()._replace(wide=wide)
+    offsets = call.new(shape[0] + 1, indices, integral=True)
+    columns = call.new(size, indices, integral=True)
+    entries = call.new(size, cells.kind())
+    call.run(_core.write_crs, layout._core, cells.core, offsets.core, columns.core, entries.core)
+    return cells.library.csr(shape, (offsets.native, columns.native, entries.native), like=bsr)
+
+
+class _Conversions:
+    def __init__(
+        self, layout: BlockLayout, selections: list[Selection], sizes: _core.Widths, scaling: bool
+    ) -> None:
+        self._layout = layout
+        parts = [selection._to_core() for selection in selections]
+        call = Call(layout.context)
+        self._core = call.run(_core.Conversions, layout._core, parts, sizes, scaling)
+        self._storage = Storage(layout.context, self._core)
+
+    def _update(self, values: Array, column_scale: Array | None) -> None:
+        call = self._storage.change()
+        cells = self._layout._values(call, values)
+        call.run(self._core.update, cells.core, call.optional(column_scale, "column_scale"))
+
+
+class Crs(_Conversions, CrsRef):
+    """J, or a selection of it, as CRS: the structure once, and values many times.
+
+    With `scaling`, an update may scale the columns.
+    """
+
+    def __init__(
+        self,
+        layout: BlockLayout,
+        selection: Selection = WHOLE,
+        *,
+        dtype: DTypeLike = np.float64,
+        index_dtype: DTypeLike = np.int32,
+        scaling: bool = False,
+    ) -> None:
+        _Conversions.__init__(self, layout, [selection], widths(dtype, index_dtype), scaling)
+        CrsRef.__init__(self, self._storage, self._core.views(0))
+
+    def update(self, values: Array, column_scale: Array | None = None) -> None:
+        """Copies from the layout's whole value array. The scale is over all of J's columns."""
+        self._update(values, column_scale)
+        self._missing = None
+
+
+class PartitionedCrs(_Conversions):
+    """`e`, the first `num_e_blocks` column blocks, and `f`, the rest; or both transposed."""
+
+    def __init__(
+        self,
+        layout: BlockLayout,
+        num_e_blocks: int,
+        *,
+        transposed: bool = False,
+        dtype: DTypeLike = np.float64,
+        index_dtype: DTypeLike = np.int32,
+        scaling: bool = False,
+    ) -> None:
+        parts = [Selection(0, num_e_blocks, transposed), Selection(num_e_blocks, None, transposed)]
+        super().__init__(layout, parts, widths(dtype, index_dtype), scaling)
+        self.e = CrsRef(self._storage, self._core.views(0))
+        self.f = CrsRef(self._storage, self._core.views(1))
+
+    def update(self, values: Array, column_scale: Array | None = None) -> None:
+        """Fills both, as `Crs.update` does."""
+        self._update(values, column_scale)
+        self.e._missing = self.f._missing = None

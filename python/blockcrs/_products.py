@@ -1,0 +1,202 @@
+"""Products and weights, straight from the blocks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._call import Call, Operand
+from ._errors import InvalidArgument, NotPositiveDefinite
+from ._layout import WHOLE, BlockLayout, Selection
+from ._libraries import Array
+
+
+class Operator:
+    """A matrix known by its products. SciPy's iterative solvers take it as it is."""
+
+    dtype: np.dtype[Any] = np.dtype(np.float64)
+    __array_ufunc__ = None  # So that NumPy does not take it for an array of one object.
+
+    def __init__(
+        self,
+        shape: tuple[int, int],
+        matvec: Callable[[Array], Array],
+        rmatvec: Callable[[Array], Array],
+    ) -> None:
+        self.shape = shape
+        self._products = matvec, rmatvec
+
+    def matvec(self, x: Array) -> Array:
+        """The product, as a new array of the same library and device as `x`."""
+        return self._products[0](x)
+
+    def rmatvec(self, x: Array) -> Array:
+        """Likewise with the transpose."""
+        return self._products[1](x)
+
+    def __matmul__(self, x: Array) -> Array:
+        return self.matvec(x)
+
+    @property
+    def T(self) -> "Operator":
+        """The transpose. It sees later updates."""
+        return Operator((self.shape[1], self.shape[0]), self.rmatvec, self.matvec)
+
+
+class Borrower:
+    """Works on the caller's own value array, which it keeps alive."""
+
+    def __init__(self, layout: BlockLayout) -> None:
+        self._layout = layout
+        self._held: Operand | None = None
+        self._perhaps_held: list[Operand] = []  # Those of the updates that have failed since.
+
+    def _hold(self, call: Call, values: Operand, update: Callable[[], None]) -> None:
+        """Runs an update that borrows `values`."""
+        with call.context._lock:
+            before, self._held = self._held, values
+            if before is not None:
+                call.note(before)  # Its library may reuse it next.
+            try:
+                call.run(update)
+            except BaseException as error:
+                if not isinstance(error, NotPositiveDefinite):
+                    self._held = before
+                self._perhaps_held.append(values)
+                raise
+            self._perhaps_held.clear()
+
+    def _begin(self, name: str) -> tuple[Call, Operand]:
+        """A call that reads the values."""
+        call, values = Call(self._layout._context), self._held
+        if values is None:
+            raise InvalidArgument(f"{name} needs an update before it")
+        call.note(values)
+        return call, values
+
+    def _operands(self, x: Array, size: int, out: Array | None) -> tuple[Call, Operand, Operand]:
+        """For a product, whose result has 64 bits if either factor has."""
+        call, values = self._begin("a product")
+        vector = call.vector(x, "x", self._layout.num_row_blocks)
+        y = call.new(size, vector.kind(values.core.wide)) if out is None else call.out(out)
+        return call, vector, y
+
+
+def _shaped(y: Operand, x: Operand, out: Array | None) -> Array:
+    """A column's product is a column."""
+    is_column = out is None and x.core.ndim == 2 and x.core.shape[1] == 1
+    return y.native[:, None] if is_column else y.native
+
+
+class BlockMatrix(Borrower, Operator):
+    """A selection A of J over the caller's own value array: `a @ x` and `a.T @ y`."""
+
+    def __init__(self, layout: BlockLayout, selection: Selection = WHOLE) -> None:
+        Borrower.__init__(self, layout)
+        call = Call(layout.context)
+        self._core = call.run(_core.BlockMatrix, layout._core, selection._to_core())
+        self.shape = self._core.num_rows, self._core.num_cols
+
+    def update(self, values: Array) -> None:
+        """Takes the layout's whole value array. Call it again whenever the values change.
+
+        It borrows an array on its own device, and copies any other.
+        """
+        call = Call(self._layout.context)
+        cells = self._layout._values(call, values)
+        self._hold(call, cells, lambda: self._core.update(cells.core))
+
+    def matvec(
+        self, x: Array, *, out: Array | None = None, alpha: float = 1.0, beta: float = 0.0
+    ) -> Array:
+        """αAx as a new array like `x`; or αAx + β·out, written to `out`."""
+        call, vector, y = self._operands(x, self.shape[0], out)
+        call.run(self._core.multiply, vector.core, y.core, alpha, _checked(beta, out))
+        return _shaped(y, vector, out)
+
+    def rmatvec(
+        self, x: Array, *, out: Array | None = None, alpha: float = 1.0, beta: float = 0.0
+    ) -> Array:
+        """Likewise with Aᵀ."""
+        call, vector, y = self._operands(x, self.shape[1], out)
+        call.run(self._core.multiply_transposed, vector.core, y.core, alpha, _checked(beta, out))
+        return _shaped(y, vector, out)
+
+    def normal(self, d: Array | None = None) -> Operator:
+        """AᵀA + D², whose product reads the values once. `d` is over J's columns, or A's."""
+
+        def multiply(x: Array) -> Array:
+            call, vector, y = self._operands(x, self.shape[1], None)
+            call.run(self._core.multiply_normal, vector.core, y.core, call.optional(d, "d"))
+            return _shaped(y, vector, None)
+
+        return Operator((self.shape[1], self.shape[1]), multiply, multiply)
+
+
+def _checked(beta: float, out: Array | None) -> float:
+    if beta and out is None:
+        raise InvalidArgument("beta needs out")
+    return beta
+
+
+class Weigher:
+    """Makes J into F W J S, and r into F W r.
+
+    F has a number for each row block, such as √ρ′ of a robust loss. W has a square matrix for each,
+    row-major, one after another; it needs `row_matrices=True` here. S has a number for each column.
+    Any may be left out. A result is new, or is written to `out`, which may be the input.
+    """
+
+    def __init__(self, layout: BlockLayout, *, row_matrices: bool = False) -> None:
+        self._layout = layout
+        self._core = Call(layout.context).run(_core.Weigher.make, layout._core, row_matrices)
+
+    def weigh_values(
+        self,
+        values: Array,
+        *,
+        row_factors: Array | None = None,
+        row_matrices: Array | None = None,
+        column_scale: Array | None = None,
+        out: Array | None = None,
+    ) -> Array:
+        """F W J S, in the shape of `values`. Gaps between cells are not written."""
+        call = Call(self._layout.context)
+        cells = self._layout._values(call, values)
+        weights = row_factors, row_matrices, column_scale
+        return self._weigh(self._core.weigh_values, call, cells, weights, out)
+
+    def weigh_residuals(
+        self,
+        residuals: Array,
+        *,
+        row_factors: Array | None = None,
+        row_matrices: Array | None = None,
+        out: Array | None = None,
+    ) -> Array:
+        """F W r, in the shape of `residuals`."""
+        call = Call(self._layout.context)
+        vector = call.vector(residuals, "residuals", self._layout.num_row_blocks)
+        weights = row_factors, row_matrices, None
+        return self._weigh(self._core.weigh_residuals, call, vector, weights, out)
+
+    def _weigh(
+        self,
+        weigh: Callable[..., None],
+        call: Call,
+        source: Operand,
+        weights: tuple[Array, Array, Array],
+        out: Array | None,
+    ) -> Array:
+        factors, matrices, scale = weights
+        result = call.new(source.core.size, source.kind()) if out is None else call.out(out)
+        call.run(
+            weigh,
+            source.core,
+            result.core,
+            call.optional(factors, "row_factors"),
+            call.optional(matrices, "row_matrices", self._layout.num_row_blocks),
+            call.optional(scale, "column_scale"),
+        )
+        return result.native.reshape(source.core.shape) if out is None else out
