@@ -1,5 +1,7 @@
 load("//tools/bazel:defs.bzl", "blockcrs_binary", "blockcrs_test")
 
+exports_files(["bundle_adjust.py"])
+
 blockcrs_binary(
     name = "bundle_adjust",
     srcs = ["bundle_adjust.cc"],
