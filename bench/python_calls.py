@@ -133,7 +133,11 @@ def main() -> None:
         "small": (2_500, 5_000, 6, 50),
     }
     gpu = torch.cuda.is_available()
-    print("| workload | operation | blockcrs, ms | peer | peer, ms | speed-up |")
+    if gpu:
+        print("| arrays | call | µs | bare, µs | more |\n|---|---|--:|--:|--:|")
+        for library in "torch", "cupy":
+            call_costs(library, on_gpu(pose_graph(20, 33, 6, 5)))
+    print("\n| workload | operation | blockcrs, ms | peer | peer, ms | speed-up |")
     print("|---|---|--:|---|--:|--:|")
     for name, (poses, edges, side, span) in workloads.items():
         poses, edges, span = (max(int(scale * n), 1) for n in (poses, edges, span))
@@ -141,10 +145,6 @@ def main() -> None:
         if gpu:
             beside_torch(name, on_gpu(bsr))
         beside_scipy(name, bsr)
-    if gpu:
-        print("\n| arrays | call | µs | bare, µs | more |\n|---|---|--:|--:|--:|")
-        for library in "torch", "cupy":
-            call_costs(library, on_gpu(pose_graph(20, 33, 6, 5)))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,11 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS binding/*.cc)
+_blockcrs_glob(sources binding/*)
+_blockcrs_link_headers(python/include ${sources})
+list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/")
 nanobind_add_module(_core STABLE_ABI NB_DOMAIN blockcrs ${sources})
+target_include_directories(_core PRIVATE "${PROJECT_BINARY_DIR}/python/include")
 target_link_libraries(_core PRIVATE blockcrs::blockcrs)
 # PyTorch and CuPy each bring a CUDA runtime of their own.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

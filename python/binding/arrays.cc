@@ -32,8 +32,8 @@ nb::ndarray<nb::array_api> Export(const View& view, int device,
 void CopyTo(const View& view, const Context& context, const Array& target) {
   if (target.get().dtype() != view.dtype) {
     throw InvalidArgument(
-        "the array library has 64-bit types turned off: turn them on, or make "
-        "the matrix with float32 and int32");
+        "the array library has 64-bit types turned off: turn them on, or use "
+        "an index_dtype of int32");
   }
   Copy(context,
        Span(static_cast<const char*>(view.data),
@@ -83,6 +83,10 @@ void BindArrays(nb::module_& module) {
       .def_prop_ro("size", [](const Array& a) { return a.get().size(); })
       .def_prop_ro("ndim", [](const Array& a) { return a.get().ndim(); })
       .def_prop_ro("shape", &ShapeOf)
+      .def_prop_ro("address",
+                   [](const Array& a) {
+                     return reinterpret_cast<uintptr_t>(a.get().data());
+                   })
       .def_prop_ro("wide", &Array::wide)
       .def_prop_ro("device", &Array::device);
 

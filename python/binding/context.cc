@@ -75,6 +75,7 @@ void BindContext(nb::module_& module) {
                    })
       .def_prop_ro("reserved_bytes",
                    [](const Context& c) { return c.pool().reserved_bytes(); })
+      .def("is_capturing", &Context::is_capturing)
       .def("describe", &Context::Describe)
       .def("synchronize", &Context::Synchronize, NoGil())
       .def(

@@ -1,15 +1,22 @@
 """One call into the library: its arrays, its turn on the context, and its stream order."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, ParamSpec, TypeVar
 
 from . import _core
+from ._checks import instance
 from ._context import Context, default_context
 from ._errors import InvalidArgument
 from ._libraries import Array, Library, Place, device_of, library_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_ON_THE_CPU = (
+    "is on a GPU, but the layout was made from host arrays, so the work runs on the CPU. "
+    "Give the layout context=blockcrs.Context.cuda()."
+)
 
 
 class Kind(NamedTuple):
@@ -42,11 +49,12 @@ class Call:
     before what they queue next. So their allocators may reuse an input as soon as it is dropped.
     """
 
-    __slots__ = ("context", "must_wait", "streams")
+    __slots__ = ("context", "must_wait", "readers", "streams")
 
-    def __init__(self, context: Context, streams: Iterable[int] = ()) -> None:
+    def __init__(self, context: Context, readers: Iterable[int] = ()) -> None:
         self.context = context
-        self.streams = set(streams)
+        self.readers = readers  # Streams with views of what the call writes.
+        self.streams: set[int] = set()
         self.must_wait = False  # For a GPU array whose library has no current stream.
 
     @classmethod
@@ -54,7 +62,7 @@ class Call:
         """On `context`, or else on the GPU that any of the arrays is on, or else on the CPU."""
         if context is None:
             context = default_context(max(map(device_of, arrays)))
-        return cls(context)
+        return cls(instance(context, Context, "context"))
 
     def take(self, array: Array, name: str, integral: bool = False) -> Operand:
         library = library_of(array)
@@ -75,26 +83,38 @@ class Call:
                 raise InvalidArgument(f"{name} must be a vector, not of shape {shape}")
         return operand
 
-    def optional(self, array: Array, name: str, num_blocks: int = -1) -> _core.Array | None:
-        return None if array is None else self.vector(array, name, num_blocks).core
+    def optional(
+        self, array: Array, name: str, needed: int, num_blocks: int = -1
+    ) -> _core.Array | None:
+        """The core takes an empty array for none, so this refuses it if any entries are needed."""
+        core = None if array is None else self.vector(array, name, num_blocks).core
+        if core is not None and needed and not core.size:
+            raise InvalidArgument(f"{name} is empty: to leave it out, pass None")
+        return core
 
     def new(self, size: int, kind: Kind, integral: bool = False) -> Operand:
         library, place, wide = kind
         dtype = ("int64" if wide else "int32") if integral else "float64" if wide else "float32"
         return self._add(library, library.empty(size, dtype, place), "the result", integral)
 
-    def out(self, array: Array) -> Operand:
+    def out(self, array: Array, size: int) -> Operand:
         """An array of the caller's to write, which therefore cannot be converted."""
         operand = self.take(array, "out")
         if operand.native is not array or not operand.library.prepare_to_write(array):
             raise InvalidArgument("out must be a writable, contiguous array of float32 or float64")
+        if operand.core.size != size:
+            raise InvalidArgument(f"out has {operand.core.size} entries, not {size}")
         return operand
 
     def note(self, operand: Operand, name: str = "values") -> None:
         """Orders the call with an array that was taken earlier."""
         device = operand.core.device
-        # A CPU context waits for the whole of a device that it copies from.
-        if device < 0 or self.context._device < 0:
+        if device < 0:
+            return
+        if self.context._device < 0:  # It waits for the whole of a device that it copies from.
+            if not self.context._chosen:
+                self.context._chosen = True
+                warnings.warn(f"{name} {_ON_THE_CPU}", stacklevel=2)
             return
         if device != self.context._device:
             raise InvalidArgument(
@@ -111,6 +131,11 @@ class Call:
         with self.context._lock:
             for stream in self.streams:
                 context.follow(stream)
+            # A graph that is capturing the call must not draw other streams in.
+            if self.readers and not context.is_capturing():
+                for stream in set(self.readers) - self.streams:
+                    context.follow(stream)
+                    self.streams.add(stream)
             try:
                 return function(*args, **kwargs)
             finally:
@@ -120,7 +145,10 @@ class Call:
                     context.synchronize()
 
     def _add(self, library: Library, native: Array, name: str, integral: bool) -> Operand:
-        exported = library.export(native, self.context._stream)
+        try:
+            exported = library.export(native, self.context._stream)
+        except (BufferError, RuntimeError) as error:  # Such as a tensor under torch.func.
+            raise InvalidArgument(f"{name} cannot be read: {error}") from error
         operand = Operand(library, native, _core.Array(exported, name, integral))
         self.note(operand, name)
         return operand

@@ -1,10 +1,12 @@
 """Where work runs, and who may use it at a time."""
 
+import atexit
 import os
 import threading
 import weakref
 
 from . import _core
+from ._checks import integer
 
 
 class Context:
@@ -18,6 +20,7 @@ class Context:
         self._core = core
         self._device = core.device
         self._stream = core.stream
+        self._chosen = True  # Rather than the CPU by default.
         self._lock = threading.RLock()
         with _registry_lock:
             _contexts.add(self)
@@ -25,7 +28,7 @@ class Context:
     @classmethod
     def cpu(cls, *, num_threads: int = 0) -> "Context":
         """By default it takes OMP_NUM_THREADS, or else the CPUs that the process may use."""
-        return cls(_core.Context.cpu(num_threads))
+        return cls(_core.Context.cpu(integer(num_threads, "num_threads")))
 
     @classmethod
     def cuda(
@@ -36,8 +39,8 @@ class Context:
         `stream` is the handle of a stream to work on, which must outlive all that is made here.
         By default the context has its own.
         """
-        device = _core.current_device() if device is None else device
-        return cls(_core.Context.cuda(device, stream, num_threads))
+        device = _core.current_device() if device is None else integer(device, "device")
+        return cls(_core.Context.cuda(device, stream, integer(num_threads, "num_threads")))
 
     @classmethod
     def best(cls, *, num_threads: int = 0) -> "Context":
@@ -74,29 +77,33 @@ class Context:
 
 _registry_lock = threading.RLock()
 _contexts: "weakref.WeakSet[Context]" = weakref.WeakSet()
-_held_for_fork: list[Context] = []
+_taken: list[Context] = []
 _shared: dict[int, Context] = {}
 
 
 def default_context(device: int) -> Context:
     """A GPU's is shared, for its pool's sake. The CPU's are not, so that threads need not wait."""
     if device < 0:
-        return Context.cpu()
+        context = Context.cpu()
+        context._chosen = False
+        return context
     return _shared.get(device) or _shared.setdefault(device, Context.cuda(device))
 
 
-def _before_fork() -> None:
-    """Lets the calls in progress end, so that the child finds no lock taken."""
+def _take_all() -> None:
+    """Lets the calls in progress end, and keeps other threads from starting more."""
     _registry_lock.acquire()
-    _held_for_fork.extend(_contexts)
-    for context in _held_for_fork:
+    _taken.extend(_contexts)
+    for context in _taken:
         context._lock.acquire()
 
 
-def _after_fork() -> None:
-    while _held_for_fork:
-        _held_for_fork.pop()._lock.release()
+def _release_all() -> None:
+    while _taken:
+        _taken.pop()._lock.release()
     _registry_lock.release()
 
 
-os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
+# A child must find no lock taken. At exit, a daemon thread that came back for the GIL would abort.
+os.register_at_fork(before=_take_all, after_in_parent=_release_all, after_in_child=_release_all)
+atexit.register(_take_all)

@@ -5,10 +5,12 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._call import Call
+from ._checks import is_wide, widths
 from ._context import Context
-from ._layout import WHOLE, BlockLayout, Bsr, Selection
+from ._errors import InvalidArgument
+from ._layout import WHOLE, BlockLayout, Bsr, Selection, core_selection, plan
 from ._libraries import Array, Sparse
-from ._stored import CrsRef, Storage, is_wide, widths
+from ._stored import CrsRef, Storage
 
 
 def to_csr(
@@ -17,7 +19,9 @@ def to_csr(
     """SciPy's or PyTorch's BSR matrix as the same library's CSR, on the same device.
 
     The result is the caller's own. Its indices are of `index_dtype`, or by default of the BSR's
-    type, or of int64 where they need it. For new values in the same pattern, `Crs` is quicker.
+    type, or of int64 where they need it. Values that are not float32 or float64 become one
+    of those. A block must not appear twice: see SciPy's `sum_duplicates`. For new values in the
+    same pattern, `Crs` is quicker.
     """
     row_offsets, col_blocks, values, cell_shape, num_col_blocks = Bsr.of(bsr)
     # PyTorch keeps a transpose's cells so.
@@ -50,15 +54,18 @@ class _Conversions:
         self, layout: BlockLayout, selections: list[Selection], sizes: _core.Widths, scaling: bool
     ) -> None:
         self._layout = layout
-        parts = [selection._to_core() for selection in selections]
-        call = Call(layout.context)
-        self._core = call.run(_core.Conversions, layout._core, parts, sizes, scaling)
+        parts = [core_selection(selection) for selection in selections]
+        self._scaling = bool(scaling)
+        self._core = plan(layout, _core.Conversions, parts, sizes, self._scaling)
         self._storage = Storage(layout.context, self._core)
 
     def _update(self, values: Array, column_scale: Array | None) -> None:
+        if column_scale is not None and not self._scaling:
+            raise InvalidArgument("column_scale needs a matrix made with scaling=True")
         call = self._storage.change()
         cells = self._layout._values(call, values)
-        call.run(self._core.update, cells.core, call.optional(column_scale, "column_scale"))
+        scale = call.optional(column_scale, "column_scale", self._layout._num_cols)
+        call.run(self._core.update, cells.core, scale)
 
 
 class Crs(_Conversions, CrsRef):

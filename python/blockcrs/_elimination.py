@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
+from ._borrower import Borrower
 from ._call import Call, Kind
+from ._checks import integer, widths
 from ._errors import InvalidArgument
-from ._layout import BlockLayout
+from ._layout import BlockLayout, plan
 from ._libraries import Array
-from ._products import Borrower, Operator, _shaped
-from ._stored import CrsRef, Storage, copy_of, widths
+from ._products import Operator, shaped
+from ._stored import CrsRef, Storage, copy_of
 
 
 class _Elimination:
@@ -23,22 +25,23 @@ class _Elimination:
 
     _core: _core.SchurMatrix | _core.SchurComplement
 
-    def _read(self, name: str) -> Call:
+    def _read(self, name: str) -> tuple[Call, bool]:
+        """A call, and whether S has 64 bits."""
         raise NotImplementedError
 
     def reduced_rhs(self, b: Array) -> Array:
         """The right-hand side of S x_F = reduced. `b` has an entry for each column of J."""
-        call = self._read("reduced_rhs")
+        call, wide = self._read("reduced_rhs")
         vector = call.vector(b, "b")
-        reduced = call.new(self._core.num_f_cols, vector.kind())
+        reduced = call.new(self._core.num_f_cols, vector.kind(wide))
         call.run(self._core.reduced_rhs, vector.core, reduced.core)
         return reduced.native
 
     def back_substitute(self, b: Array, x_f: Array) -> Array:
         """x_E, the rest of x, from the same `b` and that system's solution."""
-        call = self._read("back_substitute")
+        call, wide = self._read("back_substitute")
         vector, solution = call.vector(b, "b"), call.vector(x_f, "x_f")
-        x_e = call.new(self._core.num_e_cols, solution.kind(vector.core.wide))
+        x_e = call.new(self._core.num_e_cols, solution.kind(wide or vector.core.wide))
         call.run(self._core.back_substitute, vector.core, solution.core, x_e.core)
         return x_e.native
 
@@ -58,8 +61,8 @@ class SchurMatrix(CrsRef, _Elimination):
         index_dtype: DTypeLike = np.int32,
     ) -> None:
         sizes = widths(dtype, index_dtype)
-        call = Call(layout.context)
-        self._core = call.run(_core.SchurMatrix, layout._core, num_e_blocks, full, sizes)
+        num_e_blocks = integer(num_e_blocks, "num_e_blocks")
+        self._core = plan(layout, _core.SchurMatrix, num_e_blocks, bool(full), sizes)
         super().__init__(Storage(layout.context, self._core), self._core.views())
         self._layout = layout
         self._kind: Kind | None = None
@@ -67,18 +70,19 @@ class SchurMatrix(CrsRef, _Elimination):
     def update(self, values: Array, d: Array | None = None) -> None:
         """Forms S from the layout's whole value array, which it does not keep.
 
-        Raises NotPositiveDefinite for the first E block that has no inverse.
+        Raises NotPositiveDefinite for the first E block that has no inverse. What depends on it
+        is then NaN until a later call succeeds.
         """
         call = self._storage.change()
         cells = self._layout._values(call, values)
         self._kind = cells.kind()._replace(wide=self._views[3].wide)
-        call.run(self._core.update, cells.core, call.optional(d, "d"))
+        call.run(self._core.update, cells.core, call.optional(d, "d", self._layout._num_cols))
         self._missing = None
 
     def set_diagonal(self, d: Array | None) -> None:
         """Likewise with another D, or none. It keeps the JᵀJ of the last update."""
         call = self._storage.change()
-        call.run(self._core.set_diagonal, call.optional(d, "d"))
+        call.run(self._core.set_diagonal, call.optional(d, "d", self._layout._num_cols))
         self._missing = None
 
     def to_dense(self) -> Array:
@@ -90,8 +94,8 @@ class SchurMatrix(CrsRef, _Elimination):
         call.run(self._core.write_dense, dense.core)
         return dense.native.reshape(self.shape)
 
-    def _read(self, name: str) -> Call:
-        return Call(self._layout.context)
+    def _read(self, name: str) -> tuple[Call, bool]:
+        return Call(self._layout.context), self._views[3].wide
 
 
 class SchurComplement(Borrower, Operator, _Elimination):
@@ -101,7 +105,7 @@ class SchurComplement(Borrower, Operator, _Elimination):
 
     def __init__(self, layout: BlockLayout, num_e_blocks: int) -> None:
         Borrower.__init__(self, layout)
-        self._core = Call(layout.context).run(_core.SchurComplement, layout._core, num_e_blocks)
+        self._core = plan(layout, _core.SchurComplement, integer(num_e_blocks, "num_e_blocks"))
         self.shape = self._core.num_f_cols, self._core.num_f_cols
 
     def update(self, values: Array, d: Array | None = None) -> None:
@@ -110,19 +114,22 @@ class SchurComplement(Borrower, Operator, _Elimination):
         Raises NotPositiveDefinite for the first E block that has no inverse.
         """
         call = Call(self._layout.context)
-        cells, diagonal = self._layout._values(call, values), call.optional(d, "d")
+        cells, diagonal = (
+            self._layout._values(call, values),
+            call.optional(d, "d", self._layout._num_cols),
+        )
         self._hold(call, cells, lambda: self._core.update(cells.core, diagonal))
 
     def set_diagonal(self, d: Array | None) -> None:
         """Likewise with another D, or none, and without reading J."""
-        call = self._read("set_diagonal")
-        call.run(self._core.set_diagonal, call.optional(d, "d"))
+        call, _ = self._begin("set_diagonal")
+        call.run(self._core.set_diagonal, call.optional(d, "d", self._layout._num_cols))
 
     def matvec(self, x: Array, *, out: Array | None = None) -> Array:
         """S·x, as a new array like `x`, or written to `out`."""
         call, vector, y = self._operands(x, self.shape[0], out)
         call.run(self._core.multiply, vector.core, y.core)
-        return _shaped(y, vector, out)
+        return shaped(y, vector, out)
 
     def rmatvec(self, x: Array) -> Array:
         """The same, as S is symmetric."""
@@ -135,8 +142,9 @@ class SchurComplement(Borrower, Operator, _Elimination):
         call.run(self._core.write_diagonal_blocks, blocks.core)
         return blocks.native
 
-    def _read(self, name: str) -> Call:
-        return self._begin(name)[0]
+    def _read(self, name: str) -> tuple[Call, bool]:
+        call, values = self._begin(name)
+        return call, values.core.wide
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +176,7 @@ class StepSolver(Borrower):
 
     def __init__(self, layout: BlockLayout, num_e_blocks: int = 0) -> None:
         super().__init__(layout)
-        self._core = Call(layout.context).run(_core.StepSolver, layout._core, num_e_blocks)
+        self._core = plan(layout, _core.StepSolver, integer(num_e_blocks, "num_e_blocks"))
 
     def solve(
         self,
@@ -210,8 +218,9 @@ class StepSolver(Borrower):
         """
         call, _ = self._begin("step")
         step = call.new(self._layout.shape[1], self._kind)
-        diagonal = call.optional(d, "d")
-        end = call.run(self._core.solve, diagonal, step.core, tolerance, min_gain, max_iterations)
+        diagonal = call.optional(d, "d", self._layout._num_cols)
+        limit = integer(max_iterations, "max_iterations")
+        end = call.run(self._core.solve, diagonal, step.core, tolerance, min_gain, limit)
         return StepResult(
             step.native,
             end.iterations,
@@ -223,11 +232,11 @@ class StepSolver(Borrower):
             end.failed_block if end.failed_block >= 0 else None,
         )
 
-    def damping(self, factor: float) -> Array:
-        """Marquardt's d = √(factor · diag JᵀJ), with 1 for a column of zeros."""
+    def damping(self, lambda_: float) -> Array:
+        """Marquardt's d = √(λ · diag JᵀJ), with 1 for a column of zeros."""
         call, _ = self._begin("damping")
         d = call.new(self._layout.shape[1], self._kind)
-        call.run(self._core.write_damping, factor, d.core)
+        call.run(self._core.write_damping, lambda_, d.core)
         return d.native
 
     def gradient(self) -> Array:

@@ -1,10 +1,12 @@
 """Where a matrix has cells, and where their values lie."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Concatenate, NamedTuple
 
 from . import _core
-from ._call import Call, Operand
+from ._call import Call, Operand, P, R
+from ._checks import instance, integer
 from ._context import Context
 from ._errors import InvalidArgument
 from ._libraries import Array, Sparse
@@ -35,9 +37,14 @@ class Selection:
         """The transpose."""
         return replace(self, transposed=not self.transposed)
 
-    def _to_core(self) -> _core.Selection:
-        end = _TO_THE_END if self.end_col_block is None else self.end_col_block
-        return _core.Selection(self.first_col_block, end, self.transposed)
+
+def core_selection(selection: Selection) -> _core.Selection:
+    end = instance(selection, Selection, "selection").end_col_block
+    return _core.Selection(
+        integer(selection.first_col_block, "a selection's first column block"),
+        _TO_THE_END if end is None else integer(end, "a selection's end"),
+        bool(selection.transposed),
+    )
 
 
 WHOLE = Selection()
@@ -57,7 +64,8 @@ class Bsr(NamedTuple):
         if getattr(bsr, "format", None) == "bsr":
             arrays = bsr.indptr, bsr.indices, bsr.data
         elif str(getattr(bsr, "layout", None)) != "torch.sparse_bsr":
-            raise TypeError(f"expected SciPy's or PyTorch's BSR, not this {type(bsr).__name__}")
+            found = getattr(bsr, "layout", type(bsr).__name__)
+            raise TypeError(f"expected SciPy's or PyTorch's BSR, not {found}")
         elif bsr.dim() != 2:
             raise InvalidArgument(f"a BSR tensor must have 2 dimensions, not {bsr.dim()}")
         elif bsr.requires_grad:
@@ -68,16 +76,16 @@ class Bsr(NamedTuple):
         return cls(*arrays, (rows, cols), bsr.shape[1] // max(cols, 1))
 
 
-def check_cells(values: _core.Array, num_cells: int, stored_cell: tuple[int, int]) -> None:
-    """Refuses a shape that is neither flat nor one cell after another along the first axis."""
-    shape = values.shape
-    fits = len(shape) == 3 and shape[1] <= stored_cell[0] and shape[2] <= stored_cell[1]
-    if (fits or len(shape) == 2) and shape[0] == num_cells:
-        return
-    raise InvalidArgument(
-        f"values has shape {shape}: it must be flat, or {num_cells} cells along its first axis, "
-        f"each at most {stored_cell[0]} x {stored_cell[1]} as stored"
-    )
+def check_cells(values: _core.Array, count: int, layout: _core.Layout) -> None:
+    """For values that are not flat: they must be `count` cells along the first axis."""
+    rows, cols = layout.stored_cell
+    if not layout.num_values == layout.num_nonzeros == layout.num_cells * rows * cols:
+        raise InvalidArgument(
+            f"values has shape {values.shape}, but must be flat: "
+            "the layout has blocks of several sizes, or gaps"
+        )
+    if count and values.shape not in ((count, rows, cols), (count, rows * cols)):
+        raise InvalidArgument(f"values has shape {values.shape}, not {count, rows, cols} or flat")
 
 
 class BlockLayout:
@@ -104,6 +112,9 @@ class BlockLayout:
     ) -> None:
         arrays = row_block_sizes, col_block_sizes, first_cell, cell_col_blocks, cell_positions
         call = Call.where(context, arrays)
+        positions = (
+            None if cell_positions is None else call.indices(cell_positions, "cell_positions")
+        )
         core = call.run(
             _core.Layout.from_arrays,
             call.context._core,
@@ -111,9 +122,11 @@ class BlockLayout:
             call.indices(col_block_sizes, "col_block_sizes"),
             call.indices(first_cell, "first_cell"),
             call.indices(cell_col_blocks, "cell_col_blocks"),
-            None if cell_positions is None else call.indices(cell_positions, "cell_positions"),
-            column_major,
+            positions,
+            bool(column_major),
         )
+        if positions is not None and positions.size != core.num_cells:
+            raise InvalidArgument(f"cell_positions has 0 entries, not {core.num_cells}")
         self._adopt(core, call.context, packed=cell_positions is None)
 
     @classmethod
@@ -138,15 +151,17 @@ class BlockLayout:
     ) -> "BlockLayout":
         """Cells of one shape, as cuSPARSE keeps them. Both arrays count from `base`, 0 or 1."""
         call = Call.where(context, (row_offsets, col_blocks))
+        rows, cols = cell_shape
         core = call.run(
             _core.Layout.from_bsr,
             call.context._core,
-            *cell_shape,
-            column_major,
-            num_col_blocks,
+            integer(rows, "a cell's height"),
+            integer(cols, "a cell's width"),
+            bool(column_major),
+            integer(num_col_blocks, "num_col_blocks"),
             call.indices(row_offsets, "row_offsets"),
             call.indices(col_blocks, "col_blocks"),
-            base,
+            integer(base, "base"),
         )
         return cls.__new__(cls)._adopt(core, call.context)
 
@@ -193,16 +208,28 @@ class BlockLayout:
         self._context = context
         self._packed = packed
         self._num_values = core.num_values
+        self._num_cols = core.num_cols
         return self
 
     def _values(self, call: Call, values: Array) -> Operand:
         operand = call.take(values, "values")
         core = operand.core
         if core.ndim != 1:
-            check_cells(core, self._core.num_cells, self._core.stored_cell)
+            check_cells(core, self._core.num_cells, self._core)
         if core.size > self._num_values and self._packed:
             raise InvalidArgument(f"values has {core.size} entries, not {self._num_values}")
         return operand
+
+
+def plan(
+    layout: BlockLayout,
+    make: Callable[Concatenate[_core.Layout, P], R],
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> R:
+    """Makes one of the core's objects for the layout."""
+    call = Call(instance(layout, BlockLayout, "layout").context)
+    return call.run(make, layout._core, *args, **kwargs)
 
 
 class Assembler:
@@ -233,7 +260,7 @@ class Assembler:
             call.indices(col_block_sizes, "col_block_sizes"),
             row_blocks,
             call.indices(cell_col_blocks, "cell_col_blocks"),
-            column_major,
+            bool(column_major),
         )
         self.layout = BlockLayout.__new__(BlockLayout)._adopt(self._core.layout, call.context)
 
@@ -242,7 +269,7 @@ class Assembler:
         call = Call(self.layout.context)
         cells = call.take(values, "values")
         if cells.core.ndim != 1:
-            check_cells(cells.core, self._num_cells, self.layout._core.stored_cell)
+            check_cells(cells.core, self._num_cells, self.layout._core)
         sums = call.new(self.layout.num_values, cells.kind())
         call.run(self._core.sum, cells.core, sums.core)
         return sums.native

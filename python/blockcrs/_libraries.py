@@ -41,7 +41,10 @@ class NumPy:
             if hasattr(array, "mask") and np.ma.is_masked(array):
                 raise TypeError(f"{name} has masked entries")
             by_dlpack = hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray)
-            array = np.from_dlpack(array) if by_dlpack else np.asarray(array)
+            try:
+                array = np.from_dlpack(array) if by_dlpack else np.asarray(array)
+            except ValueError as error:
+                raise InvalidArgument(f"{name} is not an array: {error}") from error
         found = array.dtype
         kind = found.kind if array.size or not integral else "i"  # As [] holds floats.
         array = np.asarray(array, _readable_type(name, found, kind, found.itemsize, integral), "C")
@@ -50,6 +53,10 @@ class NumPy:
     def prepare_to_write(self, array: Array) -> bool:
         """Whether the caller's array may be written."""
         return bool(array.flags.writeable)
+
+    def has_moved(self, array: Array, address: int) -> bool:
+        """Whether an array that was exported at `address` has since given that memory up."""
+        return False
 
     def export(self, array: Array, stream: int) -> object:
         """For _core.Array. If `current_stream` is None, the array gets ready on `stream`."""
@@ -73,6 +80,10 @@ class NumPy:
 
     def empty(self, size: int, dtype: str, place: Place) -> Array:
         return np.empty(size, dtype)
+
+    def clear(self, array: Array) -> None:
+        """Fills a result of `empty` with zeros."""
+        array[...] = 0
 
     def view(self, exported: object, constant: bool) -> Array:
         array = np.asarray(exported)
@@ -109,10 +120,14 @@ class Torch(NumPy):
     def __init__(self) -> None:
         self._torch = torch = importlib.import_module("torch")
         self._to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
+        self._forward_ad = importlib.import_module("torch.autograd.forward_ad")
         self._as_is = {False: (torch.float64, torch.float32), True: (torch.int64, torch.int32)}
 
     def readable(self, array: Array, name: str, integral: bool) -> Array:
-        if array.requires_grad:
+        forward = self._forward_ad
+        if array.requires_grad or (
+            forward._current_level >= 0 and forward.unpack_dual(array).tangent is not None
+        ):
             raise InvalidArgument(
                 f"{name} requires a gradient, which blockcrs cannot pass on: detach() it"
             )
@@ -131,6 +146,9 @@ class Torch(NumPy):
         if not array.is_inference():
             self._torch.autograd.graph.increment_version(array)
         return True
+
+    def has_moved(self, array: Array, address: int) -> bool:
+        return bool(array.data_ptr() != address)  # As after resize_ or share_memory_.
 
     def export(self, array: Array, stream: int) -> object:
         return self._to_dlpack(array)
@@ -200,7 +218,9 @@ class CuPy(NumPy):
         if arrays[0].dtype != np.int32:
             raise InvalidArgument("CuPy's sparse matrices need an index_dtype of int32")
         sparse = importlib.import_module("cupyx.scipy.sparse")
-        matrix = sparse.csr_matrix(tuple(arrays[::-1]), shape)
+        # Given the arrays, its constructor would wait for the stream in order to check them.
+        matrix = sparse.csr_matrix(shape, dtype=arrays[2].dtype)
+        matrix.indptr, matrix.indices, matrix.data = arrays
         matrix.has_canonical_format = True
         return matrix
 
@@ -217,7 +237,8 @@ class Jax(NumPy):
         if isinstance(array, self._jax.core.Tracer):
             raise InvalidArgument(f"{name} is being traced: call blockcrs outside jit and grad")
         found = array.dtype
-        wanted = _readable_type(name, found, found.kind, found.itemsize, integral)
+        kind = "f" if found.name == "bfloat16" else found.kind
+        wanted = _readable_type(name, found, kind, found.itemsize, integral)
         return array if found == wanted else array.astype(self._canonical(wanted))
 
     def prepare_to_write(self, array: Array) -> bool:
@@ -235,6 +256,9 @@ class Jax(NumPy):
 
     def empty(self, size: int, dtype: str, place: Place) -> Array:
         return self._jax.numpy.zeros(size, self._canonical(dtype), device=place)
+
+    def clear(self, array: Array) -> None:
+        pass
 
     def csr(self, shape: tuple[int, int], arrays: Sequence[Array], like: object = None) -> Sparse:
         return importlib.import_module("jax.experimental.sparse").BCSR(

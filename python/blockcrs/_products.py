@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._borrower import Borrower
 from ._call import Call, Operand
-from ._errors import InvalidArgument, NotPositiveDefinite
-from ._layout import WHOLE, BlockLayout, Selection
+from ._errors import InvalidArgument
+from ._layout import WHOLE, BlockLayout, Selection, core_selection, plan
 from ._libraries import Array
 
 
@@ -44,49 +45,9 @@ class Operator:
         return Operator((self.shape[1], self.shape[0]), self.rmatvec, self.matvec)
 
 
-class Borrower:
-    """Works on the caller's own value array, which it keeps alive."""
-
-    def __init__(self, layout: BlockLayout) -> None:
-        self._layout = layout
-        self._held: Operand | None = None
-        self._perhaps_held: list[Operand] = []  # Those of the updates that have failed since.
-
-    def _hold(self, call: Call, values: Operand, update: Callable[[], None]) -> None:
-        """Runs an update that borrows `values`."""
-        with call.context._lock:
-            before, self._held = self._held, values
-            if before is not None:
-                call.note(before)  # Its library may reuse it next.
-            try:
-                call.run(update)
-            except BaseException as error:
-                if not isinstance(error, NotPositiveDefinite):
-                    self._held = before
-                self._perhaps_held.append(values)
-                raise
-            self._perhaps_held.clear()
-
-    def _begin(self, name: str) -> tuple[Call, Operand]:
-        """A call that reads the values."""
-        call, values = Call(self._layout._context), self._held
-        if values is None:
-            raise InvalidArgument(f"{name} needs an update before it")
-        call.note(values)
-        return call, values
-
-    def _operands(self, x: Array, size: int, out: Array | None) -> tuple[Call, Operand, Operand]:
-        """For a product, whose result has 64 bits if either factor has."""
-        call, values = self._begin("a product")
-        vector = call.vector(x, "x", self._layout.num_row_blocks)
-        y = call.new(size, vector.kind(values.core.wide)) if out is None else call.out(out)
-        return call, vector, y
-
-
-def _shaped(y: Operand, x: Operand, out: Array | None) -> Array:
+def shaped(y: Operand, x: Operand, out: Array | None) -> Array:
     """A column's product is a column."""
-    is_column = out is None and x.core.ndim == 2 and x.core.shape[1] == 1
-    return y.native[:, None] if is_column else y.native
+    return y.native[:, None] if out is None and x.core.ndim == 2 else y.native
 
 
 class BlockMatrix(Borrower, Operator):
@@ -94,8 +55,7 @@ class BlockMatrix(Borrower, Operator):
 
     def __init__(self, layout: BlockLayout, selection: Selection = WHOLE) -> None:
         Borrower.__init__(self, layout)
-        call = Call(layout.context)
-        self._core = call.run(_core.BlockMatrix, layout._core, selection._to_core())
+        self._core = plan(layout, _core.BlockMatrix, core_selection(selection))
         self.shape = self._core.num_rows, self._core.num_cols
 
     def update(self, values: Array) -> None:
@@ -113,7 +73,7 @@ class BlockMatrix(Borrower, Operator):
         """αAx as a new array like `x`; or αAx + β·out, written to `out`."""
         call, vector, y = self._operands(x, self.shape[0], out)
         call.run(self._core.multiply, vector.core, y.core, alpha, _checked(beta, out))
-        return _shaped(y, vector, out)
+        return shaped(y, vector, out)
 
     def rmatvec(
         self, x: Array, *, out: Array | None = None, alpha: float = 1.0, beta: float = 0.0
@@ -121,15 +81,20 @@ class BlockMatrix(Borrower, Operator):
         """Likewise with Aᵀ."""
         call, vector, y = self._operands(x, self.shape[1], out)
         call.run(self._core.multiply_transposed, vector.core, y.core, alpha, _checked(beta, out))
-        return _shaped(y, vector, out)
+        return shaped(y, vector, out)
 
     def normal(self, d: Array | None = None) -> Operator:
-        """AᵀA + D², whose product reads the values once. `d` is over J's columns, or A's."""
+        """AᵀA + D², whose product reads the values once.
+
+        `d` is over J's columns, or A's. Like the values, it is read at each product.
+        """
 
         def multiply(x: Array) -> Array:
             call, vector, y = self._operands(x, self.shape[1], None)
-            call.run(self._core.multiply_normal, vector.core, y.core, call.optional(d, "d"))
-            return _shaped(y, vector, None)
+            call.run(
+                self._core.multiply_normal, vector.core, y.core, call.optional(d, "d", y.core.size)
+            )
+            return shaped(y, vector, None)
 
         return Operator((self.shape[1], self.shape[1]), multiply, multiply)
 
@@ -150,7 +115,7 @@ class Weigher:
 
     def __init__(self, layout: BlockLayout, *, row_matrices: bool = False) -> None:
         self._layout = layout
-        self._core = Call(layout.context).run(_core.Weigher.make, layout._core, row_matrices)
+        self._core = plan(layout, _core.Weigher.make, bool(row_matrices))
 
     def weigh_values(
         self,
@@ -161,7 +126,7 @@ class Weigher:
         column_scale: Array | None = None,
         out: Array | None = None,
     ) -> Array:
-        """F W J S, in the shape of `values`. Gaps between cells are not written."""
+        """F W J S, in the shape of `values`. Gaps between cells are 0, or as `out` has them."""
         call = Call(self._layout.context)
         cells = self._layout._values(call, values)
         weights = row_factors, row_matrices, column_scale
@@ -190,13 +155,16 @@ class Weigher:
         out: Array | None,
     ) -> Array:
         factors, matrices, scale = weights
-        result = call.new(source.core.size, source.kind()) if out is None else call.out(out)
+        size, layout = source.core.size, self._layout._core
+        result = call.new(size, source.kind()) if out is None else call.out(out, size)
+        if out is None and size > layout.num_nonzeros:
+            result.library.clear(result.native)
         call.run(
             weigh,
             source.core,
             result.core,
-            call.optional(factors, "row_factors"),
-            call.optional(matrices, "row_matrices", self._layout.num_row_blocks),
-            call.optional(scale, "column_scale"),
+            call.optional(factors, "row_factors", layout.num_row_blocks),
+            call.optional(matrices, "row_matrices", layout.num_rows, layout.num_row_blocks),
+            call.optional(scale, "column_scale", layout.num_cols),
         )
         return result.native.reshape(source.core.shape) if out is None else out

@@ -4,9 +4,6 @@ import contextlib
 import weakref
 from typing import TypeAlias
 
-import numpy as np
-from numpy.typing import DTypeLike
-
 from . import _core
 from ._call import Call, Kind
 from ._context import Context
@@ -16,21 +13,6 @@ from ._libraries import Array, CuPy, Jax, Library, NumPy, Sparse, Torch, load
 Views: TypeAlias = tuple[tuple[int, int], _core.View, _core.View, _core.View]
 
 
-def is_wide(dtype: DTypeLike, name: str, family: str) -> bool:
-    """Whether NumPy's or PyTorch's type is the 64-bit one of "float" or "int"."""
-    text = str(dtype)
-    text = text.removeprefix("torch.") if text.startswith("torch.") else np.dtype(dtype).name
-    if text not in (f"{family}32", f"{family}64"):
-        raise TypeError(f"{name} must be {family}32 or {family}64, not {text}")
-    return text.endswith("64")
-
-
-def widths(dtype: DTypeLike, index_dtype: DTypeLike) -> _core.Widths:
-    return _core.Widths(
-        is_wide(dtype, "dtype", "float"), is_wide(index_dtype, "index_dtype", "int")
-    )
-
-
 class Storage:
     """A matrix of the core, and the streams on which views of it are in use."""
 
@@ -38,10 +20,14 @@ class Storage:
         self.context = context
         self.core = core
         self.loans: weakref.WeakSet[Loan] = weakref.WeakSet()
+        self.tensors: weakref.WeakValueDictionary[int, Sparse] = weakref.WeakValueDictionary()
 
     def change(self) -> Call:
         """A call that writes the matrix, and so is ordered with its views too."""
         with self.context._lock:
+            if self.tensors:  # So that autograd refuses a gradient from the new values.
+                for tensor in self.tensors.values():
+                    load(Torch).prepare_to_write(tensor)
             return Call(self.context, [loan.stream for loan in self.loans] if self.loans else ())
 
 
@@ -86,7 +72,11 @@ class CrsRef:
 
     def to_torch(self, *, copy: bool = False) -> Sparse:
         """A sparse CSR tensor, on the matrix's own device."""
-        return self._to(load(Torch), copy)
+        tensor = self._to(load(Torch), copy)
+        if not copy:
+            with self._storage.context._lock:
+                self._storage.tensors[id(tensor)] = tensor
+        return tensor
 
     def to_cupy(self, *, copy: bool = False) -> Sparse:
         """A `csr_matrix`. From the CPU it is a copy."""
@@ -137,5 +127,8 @@ class CrsRef:
 def copy_of(view: _core.View, context: Context, kind: Kind, integral: bool = False) -> Array:
     call = Call(context)
     copy = call.new(view.size, kind._replace(wide=view.wide), integral)
+    if view.wide and not copy.core.wide and not integral:  # JAX, with its 64-bit types off.
+        on_host = copy_of(view, context, Kind(load(NumPy), None, True))
+        return copy.native.at[:].set(on_host.astype("float32"))
     call.run(view.copy_to, context._core, copy.core)
     return copy.native

@@ -5,17 +5,17 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._call import Call, Kind
+from ._checks import widths
 from ._errors import InvalidArgument, NotPositiveDefinite
-from ._layout import WHOLE, BlockLayout, Selection
+from ._layout import WHOLE, BlockLayout, Selection, core_selection, plan
 from ._libraries import Array
-from ._stored import CrsRef, Storage, copy_of, widths
+from ._stored import CrsRef, Storage, copy_of
 
 
 def _plan(
     layout: BlockLayout, selection: Selection, shape: _core.SumShape, sizes: _core.Widths
 ) -> _core.Sum:
-    call = Call(layout.context)
-    return call.run(_core.Sum.make, layout._core, selection._to_core(), shape, sizes)
+    return plan(layout, _core.Sum.make, core_selection(selection), shape, sizes)
 
 
 class ColumnNorms:
@@ -52,13 +52,13 @@ class _Sum(CrsRef):
         """From the layout's whole value array. `d` has an entry for each column of A."""
         call = self._storage.change()
         cells = self._layout._values(call, values)
-        call.run(self._core.update, cells.core, call.optional(d, "d"))
+        call.run(self._core.update, cells.core, call.optional(d, "d", self.shape[0]))
         self._missing = None
 
     def set_diagonal(self, d: Array | None) -> None:
         """Replaces D, or removes it, and keeps the product of the last update."""
         call = self._storage.change()
-        call.run(self._core.set_diagonal, call.optional(d, "d"))
+        call.run(self._core.set_diagonal, call.optional(d, "d", self.shape[0]))
 
 
 class NormalMatrix(_Sum):

@@ -37,8 +37,9 @@ def test_scipy(seed):
 
 
 def test_scipy_with_no_cells():
-    csr = blockcrs.to_csr(scipy.sparse.bsr_array((4, 6), blocksize=(2, 3)))
-    assert csr.shape == (4, 6) and csr.nnz == 0
+    for shape in (4, 6), (0, 6), (4, 0):
+        csr = blockcrs.to_csr(scipy.sparse.bsr_array(shape, blocksize=(2, 3)))
+        assert csr.shape == shape and csr.nnz == 0
 
 
 @pytest.mark.parametrize("name", ["torch-cpu", "torch-cuda"])
@@ -91,5 +92,5 @@ def test_arrays_from_one(backend):
 
 
 def test_other_matrices_are_refused():
-    with pytest.raises(TypeError, match="not this csr_array"):
+    with pytest.raises(TypeError, match="not csr_array"):
         blockcrs.to_csr(random_bsr(0).tocsr())

@@ -83,7 +83,7 @@ def test_a_product_is_narrow_only_if_both_factors_are():
         (None, TypeError, "values must hold real numbers"),
         (np.ma.masked_equal(CELLS, 3), TypeError, "values has masked entries"),
         (CELLS.transpose(0, 2, 1), ValueError, r"values has shape \(2, 3, 2\)"),
-        (CELLS.reshape(6, 2), ValueError, "2 cells along its first axis"),
+        (CELLS.reshape(6, 2), ValueError, r"not \(2, 2, 3\) or flat"),
         (np.ones(13), ValueError, "values has 13 entries, not 12"),
         (np.ones(11), blockcrs.InvalidLayout, "row block 0, cell 1"),
     ],
@@ -91,6 +91,30 @@ def test_a_product_is_narrow_only_if_both_factors_are():
 def test_bad_values(values, error, words):
     with pytest.raises(error, match=words):
         converted(values)
+
+
+def test_cells_of_several_shapes_must_come_flat():
+    j = blockcrs.Crs(blockcrs.BlockLayout([2], [3, 9], [0, 2], [0, 1]))
+    with pytest.raises(ValueError, match="must be flat"):
+        j.update(np.ones((2, 12)))
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: blockcrs.Crs(J), "layout must be a BlockLayout"),
+        (lambda: blockcrs.Crs(layout(), 1), "selection must be a Selection"),
+        (lambda: layout("cuda"), "context must be a Context"),
+        (lambda: blockcrs.StepSolver(layout(), 1.0), "num_e_blocks must be an integer"),
+        (lambda: blockcrs.Crs(layout()).update(CELLS, np.ones(6)), "scaling=True"),
+        (lambda: blockcrs.NormalMatrix(layout()).update(CELLS, []), "d is empty"),
+        (lambda: blockcrs.BlockLayout([1], [1], [0, 1], [0], []), "cell_positions has 0"),
+        (lambda: converted([[1.0], [2.0, 3.0]]), "values is not an array"),
+    ],
+)
+def test_mistakes_are_named(call, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        call()
 
 
 def test_bad_vectors_lose_nothing():
@@ -163,6 +187,11 @@ def test_torch_tensors_that_mean_more_than_their_numbers():
         converted(values.to("meta"))
     with pytest.raises(ValueError, match="values must be dense"):
         converted(values.to_sparse())
+    forward = torch.autograd.forward_ad
+    with forward.dual_level(), pytest.raises(ValueError, match="values requires a gradient"):
+        converted(forward.make_dual(values, values))
+    with pytest.raises(ValueError, match="values cannot be read"):
+        torch.func.vmap(converted)(values[None])
     assert_array_equal(converted((values * -1j).conj().imag), J)
     assert_array_equal(converted(values.bfloat16()), J)
 
@@ -171,6 +200,20 @@ def test_traced_jax_arrays_are_refused():
     jax = Backend("jax-cpu").module
     with pytest.raises(ValueError, match="values is being traced"):
         jax.jit(converted)(CELLS)
+
+
+def test_jax_without_64_bits():
+    backend = Backend("jax-cpu")
+    with backend.module.enable_x64(False):
+        solver = blockcrs.StepSolver(layout())
+        solver.update(backend.put(CELLS).astype("bfloat16"), backend.put([1, 0]))
+        assert solver.gradient().dtype == np.float32
+        assert_array_equal(backend.get(solver.gradient()), J[0])
+
+
+def test_gpu_values_for_a_layout_of_lists_work_and_warn():
+    with pytest.warns(UserWarning, match="runs on the CPU"):
+        assert_array_equal(converted(Backend("torch-cuda").put(CELLS)), J)
 
 
 def test_a_strided_gpu_array_of_an_unknown_library_is_refused():

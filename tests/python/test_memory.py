@@ -9,7 +9,7 @@ import blockcrs
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support import Problem, need_gpu
+from support import Backend, Problem, need_gpu
 
 
 def test_an_update_changes_views_and_not_copies(backend):
@@ -57,6 +57,25 @@ def test_values_are_borrowed_and_kept_alive():
     assert_array_equal(a @ x, 2 * before)
     a.update(p.values)
     assert alive() is None
+
+
+def test_a_tensor_whose_memory_moves_is_not_read():
+    p, values = Problem(1), Backend("torch-cpu").put(Problem(1).values)
+    a = blockcrs.BlockMatrix(p.layout)
+    a.update(values)
+    values.share_memory_()
+    with pytest.raises(ValueError, match="moved"):
+        a @ p.d
+
+
+def test_autograd_notices_that_a_view_has_changed():
+    p = Problem(1)
+    x, j = Backend("torch-cpu").put(p.d).requires_grad_(), blockcrs.Crs(p.layout)
+    j.update(p.values)
+    total = (j.to_torch() @ x).sum()
+    j.update(2 * p.values)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        total.backward()
 
 
 def test_the_pool_gives_idle_memory_back():

@@ -99,3 +99,20 @@ def test_a_slow_reader_of_a_view_finishes_first(gpu, layout, frees):
             j.update(0 * CELLS)  # From the host, so that no argument names the stream.
             assert_array_equal(gpu.get(read), CELLS)
             del read
+
+
+def test_a_graph_captures_an_update_and_a_product():
+    gpu = Streams("torch-cuda")
+    layout = blockcrs.BlockLayout(*map(gpu.put, ([2], [3], [0, 1], [0])))
+    a, j = blockcrs.BlockMatrix(layout), blockcrs.Crs(layout)
+    values, x = gpu.put(CELLS), gpu.put(np.ones(3))
+    a.update(values)
+    j.update(values)
+    view, graph = j.to_torch(), gpu.module.cuda.CUDAGraph()
+    with gpu.module.cuda.graph(graph):
+        j.update(values)
+        product = a @ x
+    values *= 2
+    graph.replay()
+    assert_array_equal(gpu.get(product), [12, 30])
+    assert_array_equal(gpu.get(view.values()), 2 * CELLS)

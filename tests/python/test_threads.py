@@ -1,6 +1,7 @@
 """Threads, the GIL and forks."""
 
 import multiprocessing
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -48,6 +49,20 @@ def test_work_releases_the_gil():
     finally:
         sys.setswitchinterval(interval)
         other.join()
+
+
+def test_python_ends_while_a_daemon_thread_works():
+    code = """
+import threading, blockcrs
+layout = blockcrs.BlockLayout([500], [500], [0, 1], [0])
+started = threading.Event()
+def work():
+    while blockcrs.Crs(layout):
+        started.set()
+threading.Thread(target=work, daemon=True).start()
+started.wait()
+"""
+    assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0
 
 
 def exit_code_of_fork(target):
