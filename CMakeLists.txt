@@ -21,11 +21,13 @@ include(tools/cmake/cuda.cmake)
 include(tools/cmake/part.cmake)
 include(tools/install/blockcrsNeeds.cmake)
 
-_blockcrs_find_needs(eigen needs missing)
-if(missing)
+find_package(CUDAToolkit REQUIRED)
+find_package(Threads REQUIRED)
+_blockcrs_find_libraries(eigen)
+if(NOT TARGET Eigen3::Eigen)
   message(FATAL_ERROR "blockcrs needs Eigen's headers (on Debian or Ubuntu: libeigen3-dev).")
 endif()
-_blockcrs_find_needs(blockcrs needs missing)
+_blockcrs_needs(blockcrs needs missing)
 _blockcrs_add_part(blockcrs
   PUBLIC blockcrs.h context/* sparse/* sparse/types/*
   PRIVATE kernels/* kernels/*/*
@@ -34,6 +36,7 @@ _blockcrs_add_part(blockcrs
 target_link_libraries(blockcrs PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> ${CMAKE_DL_LIBS})
 
 if(NOT SKBUILD)
+  enable_language(C)  # The package of SuiteSparse, which that of Ceres loads, fails without it.
   _blockcrs_add_optional_part(handles PUBLIC context/*handle*.h)
   foreach(name ceres eigen mpi product)
     _blockcrs_add_optional_part(${name} PUBLIC sparse/interop/${name}.h PRIVATE sparse/interop/*${name}*)

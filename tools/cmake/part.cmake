@@ -76,7 +76,8 @@ endfunction()
 
 # The same without NEEDS, for a part that is left out if its library is missing or too old.
 function(_blockcrs_add_optional_part name)
-  _blockcrs_find_needs(${name} needs missing)
+  _blockcrs_find_libraries(${name})
+  _blockcrs_needs(${name} needs missing)
   if(missing)
     message(STATUS "blockcrs::${name} is left out: it needs ${missing}.")
   else()

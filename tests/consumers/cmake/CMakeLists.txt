@@ -8,4 +8,7 @@ target_link_libraries(quickstart PRIVATE blockcrs::blockcrs)
 
 include(links.cmake)
 find_package(blockcrs REQUIRED COMPONENTS ${COMPONENTS})
+if(ceres IN_LIST COMPONENTS AND NOT Ceres_FOUND)
+  message(FATAL_ERROR "The package should leave Ceres's variables in this scope")
+endif()
 include(headers.cmake)

@@ -1,10 +1,11 @@
 # The project that ask_cmake.bzl configures, to learn how CMake would use the libraries of PART.
 cmake_minimum_required(VERSION 3.16...4.1)
-project(ask CXX)
+project(ask C CXX)
 
 include(../../install/blockcrsNeeds.cmake)
 set(MPI_CXX_SKIP_MPICXX TRUE CACHE BOOL "")
-_blockcrs_find_needs(${PART} needs missing)
+_blockcrs_find_libraries(${PART})
+_blockcrs_needs(${PART} needs missing)
 if(missing)
   message(FATAL_ERROR "${missing}")
 endif()
