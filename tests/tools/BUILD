@@ -18,8 +18,10 @@ blockcrs_test(
     srcs = [
         "bal_test.cc",
         "data_test.cc",
+        "graphs_test.cc",
         "readers_fuzzer.cc",
         "readers_test.cc",
+        "reading.h",
         "results_test.cc",
     ],
     deps = [

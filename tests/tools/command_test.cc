@@ -78,7 +78,9 @@ TEST_F(CommandTest, WrongArgumentsAreNamed) {
            {"convert --matrix normal --damping nan", "a finite number"},
            {"convert --format mtx", "FILE"},
            {"convert --out folder/", "must end in a file's name"},
+           {"convert --row-blocks 2", "FILE"},
            {"convert a.txt --row-blocks 2", "are for Matrix Market files"},
+           {"convert a.g2o --col-blocks 1", "are for Matrix Market files"},
        }) {
     EXPECT_EQ(Blockcrs(line), 2) << line;
     EXPECT_THAT(errors_, HasSubstr(message));
@@ -120,11 +122,13 @@ TEST_F(CommandTest, AFailureNamesItsCauseAndChangesNoFile) {
   }
 }
 
-TEST_F(CommandTest, SaysWhenTheFormatWasAGuess) {
-  scratch_.Write("graph", kG2oSample);
-  EXPECT_EQ(Blockcrs("convert graph --backend cpu"), 1);
-  EXPECT_THAT(errors_, AllOf(HasSubstr("graph:1:"), HasSubstr("--format")));
-  EXPECT_EQ(Blockcrs("convert graph --backend cpu --format g2o"), 0);
+TEST_F(CommandTest, BlockSizesGoByTheContent) {
+  scratch_.Write("matrix", kMtxSample);
+  EXPECT_EQ(Blockcrs("convert matrix --backend cpu --row-blocks 2"), 0);
+  EXPECT_THAT(out_, ContainsRegex("blocks: +2 x 4"));
+  scratch_.Write("dump.txt", "0 0 0.5\n1 0 0.25\n");
+  EXPECT_EQ(Blockcrs("convert dump.txt --row-blocks 2"), 1);
+  EXPECT_THAT(errors_, HasSubstr("dump.txt: this seems to be a list of rows"));
 }
 
 TEST_F(CommandTest, OnlyAutoFallsBackToTheCpu) {
@@ -237,13 +241,15 @@ TEST_P(ConvertTest, ItsOutputReadsBackToTheSameFile) {
 }
 
 TEST_P(ConvertTest, EveryMatrixAndTypePassesTheCheck) {
+  scratch_.Write("mixed", kMixedGraphSample);
   scratch_.Write("empty.mtx",
                  "%%MatrixMarket matrix coordinate real general\n0 0 0");
   for (const char* matrix : {"j", "transpose", "normal"}) {
     for (const char* rest :
          {"a.txt", "a.txt --split auto --scalar f32", "a.g2o --index 64",
-          "a.g2o --split auto --scalar f32 --index 64", "a.mtx --split 0",
-          "a.mtx --row-blocks 2 --col-blocks 3 --split 2", "empty.mtx"}) {
+          "a.g2o --split auto --scalar f32 --index 64", "mixed --split auto",
+          "a.mtx --split 0", "a.mtx --row-blocks 2 --col-blocks 3 --split 2",
+          "empty.mtx"}) {
       Convert(std::string("--check --matrix ") + matrix + " " + rest);
       EXPECT_THAT(out_, ContainsRegex("check: +passed"));
     }

@@ -23,8 +23,8 @@ for seed in corpus/seed*[0-9]; do
   gzip <"$seed" >"$seed.gzip"
   bzip2 <"$seed" >"$seed.bzip"
 done
-printf '"%s"\n' array pattern integer symmetric skew-symmetric 2147483647 1e999 nan D+ \
-  EDGE_SE3:QUAT EDGE_PRIOR_XY PARAMS_SE2OFFSET >words
+printf '"%s"\n' array pattern integer symmetric skew-symmetric 2147483647 1e999 nan D+ '||' >words
+grep -o '"[A-Z][A-Z0-9_:]*"' "$root/tools/problems/graph_records.cc" >>words
 
 # Every read takes a large buffer, so a long quarantine would spend the time on fresh pages.
 export ASAN_OPTIONS=quarantine_size_mb=4

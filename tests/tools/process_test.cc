@@ -51,12 +51,21 @@ class ProcessTest : public ::testing::Test {
 TEST_F(ProcessTest, ReadsStandardInputPlainOrCompressed) {
   ASSERT_EQ(Shell("convert a.mtx --out file && "
                   "cat a.mtx | convert - --format mtx --out pipe && "
-                  "gzip <a.mtx | convert - --format mtx --out gzip"),
+                  "gzip <a.mtx | convert - --out gzip"),
             0);
   EXPECT_EQ(scratch_.Read("pipe.mtx"), scratch_.Read("file.mtx"));
   EXPECT_EQ(scratch_.Read("gzip.mtx"), scratch_.Read("file.mtx"));
   EXPECT_EQ(Shell("echo 1 1 x | convert -"), 1);
   EXPECT_THAT(scratch_.Read("errors"), HasSubstr("blockcrs: <stdin>:1: "));
+}
+
+TEST_F(ProcessTest, TellsTheFormatOfStandardInput) {
+  scratch_.Write("graph", kG2oSample);
+  EXPECT_EQ(Shell("cat graph | convert - --out b"), 0);
+  EXPECT_THAT(scratch_.Read("b.mtx"), HasSubstr("pattern general\n8 10 37\n"));
+  EXPECT_EQ(Shell("tar cz a.mtx | convert -"), 1);
+  EXPECT_THAT(scratch_.Read("errors"),
+              HasSubstr("<stdin>: this seems to be a tar archive"));
 }
 
 TEST_F(ProcessTest, DoesNotOverwriteRedirectedInput) {

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <set>
@@ -43,14 +44,17 @@ void RequireValid(const Problem& problem) {
 void ReadEveryWay(const std::string& path) {
   constexpr int64_t kMaxBytes = 1 << 20;
   for (const ReadOptions& options :
-       {ReadOptions{Format::kBal}, ReadOptions{Format::kG2o},
-        ReadOptions{Format::kMatrixMarket, "1", "1", kMaxBytes},
+       {ReadOptions{{}, {}, {}, kMaxBytes}, ReadOptions{Format::kBal, {}, {}},
+        ReadOptions{Format::kG2o, {}, {}},
         ReadOptions{Format::kMatrixMarket, "3", "2000000000", kMaxBytes}}) {
     try {
       RequireValid(ReadProblem(path, options));
     } catch (const FileError& error) {
-      Require(std::string(error.what()).rfind(path + ":", 0) == 0,
-              "a message names the file");
+      const std::string message = error.what();
+      Require(message.rfind(path + ":", 0) == 0, "a message names the file");
+      Require(std::all_of(message.begin(), message.end(),
+                          [](char c) { return c >= ' ' && c <= '~'; }),
+              "a message is plain text");
     }
   }
 }

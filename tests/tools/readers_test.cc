@@ -6,14 +6,14 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <random>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "blockcrs/tests/tools/reading.h"
 #include "blockcrs/tests/tools/samples.h"
-#include "blockcrs/tests/tools/scratch.h"
 #include "blockcrs/tools/io/file_error.h"
 #include "blockcrs/tools/problems/problem.h"
 
@@ -37,43 +37,8 @@ std::string Mtx(const std::string& rest) {
   return "%%MatrixMarket matrix " + rest;
 }
 
-std::string Replace(std::string text, const std::string& from,
-                    const std::string& to) {
-  for (size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
-std::string Repeat(const std::string& text, int times) {
-  std::string result;
-  for (int i = 0; i < times; ++i) result += text;
-  return result;
-}
-
-auto Contents(const Problem& p) {
-  return std::tuple(p.row_block_sizes, p.col_block_sizes, p.first_cell,
-                    p.cell_col_blocks, p.cell_positions, p.values,
-                    p.auto_split.value_or(-1));
-}
-
-class ReaderTest : public ::testing::Test {
+class ReaderTest : public ReadingTest {
  protected:
-  Problem Read(const std::string& name, const std::string& bytes) const {
-    return ReadProblem(scratch_.Write(name, bytes), options_);
-  }
-
-  // The message, less the folder.
-  std::string Refusal(const std::string& name, const std::string& bytes) const {
-    try {
-      Read(name, bytes);
-    } catch (const FileError& error) {
-      return Replace(error.what(), scratch_.Path(""), "");
-    }
-    return "it was read";
-  }
-
   // The values of a matrix read as a single cell.
   std::vector<double> Dense(const std::string& rest) {
     options_.row_blocks = options_.col_blocks = "100";
@@ -94,17 +59,79 @@ class ReaderTest : public ::testing::Test {
                              static_cast<unsigned>(text.size()), 1, 0, 0);
     return bytes.substr(0, size);
   }
-
-  Scratch scratch_;
-  ReadOptions options_;
 };
 
-TEST(FormatOf, FollowsTheName) {
-  EXPECT_EQ(FormatOf("a.g2o"), Format::kG2o);
-  EXPECT_EQ(FormatOf("a.g2o.bz2"), Format::kG2o);
-  EXPECT_EQ(FormatOf("A.MTX.GZ"), Format::kMatrixMarket);
-  EXPECT_EQ(FormatOf("folder.mtx/a.txt.gz"), Format::kBal);
-  EXPECT_EQ(FormatOf("-"), Format::kBal);
+TEST_F(ReaderTest, TheFormatFollowsTheContentWhateverTheName) {
+  for (const auto& [name, clean] : Samples()) {
+    const auto expected = Contents(Read(name, clean));
+    for (const char* other : {"b", "b.txt", "b.g2o", "b.mtx.gz"}) {
+      EXPECT_EQ(Contents(Read(other, clean)), expected) << other;
+      EXPECT_EQ(Contents(Read(other, Bzip2(clean))), expected) << other;
+    }
+  }
+}
+
+TEST_F(ReaderTest, AGivenFormatOverridesTheContent) {
+  const std::string graph = Mtx("\n") + kG2oSample;
+  EXPECT_THAT(Refusal("a", graph), StartsWith("a:1: expected coordinate"));
+  options_.format = Format::kG2o;
+  EXPECT_TRUE(Read("a", graph).is_pattern);
+  options_.format = Format::kBal;
+  EXPECT_THAT(Refusal("a", kG2oSample),
+              StartsWith("a:1: expected the number of cameras"));
+}
+
+TEST_F(ReaderTest, SaysWhatAForeignFileSeemsToBe) {
+  std::string tar = "a.g2o";
+  tar.resize(257);
+  tar += "ustar";
+  tar.resize(512);
+  tar += kG2oSample;
+  tar.resize(10240);
+  const std::string dump =
+      "         0          0          0.500000\n"
+      "         1          0          0.250000\n"
+      "         1          1          2.000000\n";
+  for (const auto& [bytes, format] : {
+           std::pair<std::string, std::string>(tar, "a tar archive"),
+           {Gzip(tar), "a tar archive"},
+           {std::string(tar).replace(262, 2, "  "), "a tar archive"},
+           {Gzip(Bzip2(kBalSample)), "compressed twice"},
+           {"PK\3\4\x14", "a zip"},
+           {"\xFD\x37zXZ", "xz data"},
+           {std::string("\x2a\0\0\0\x01", 5), "binary data"},
+           {dump, "a list of rows, columns and values"},
+           {Repeat(dump, 500), "a list of rows, columns and values"},
+           {"0 3 0.000000\r\n" + Repeat("1 0 2.0\r\n", 9), "a list of rows"},
+           {"# Bundle file v0.3\n2 1\n400 0 0\n1 0 0\n", "a Bundler"},
+           {"NVM_V3\n\n2\n", "a VisualSFM"},
+           {"# 3D point list with one line of data per point:\n1 0 0 5",
+            "part of a COLMAP"},
+           {"# t x y z q\n" + Repeat("1.5 0 0 0 0 0 0 1\n", 2),
+            "a table of numbers, 8 a line"},
+           {"1,1,0.5\n2,1,3\n", "comma-separated"},
+           {"A title    KEY\n3 1 1 1 0\nRUA 2 2 2 0\n(16I5) (16I5) (5E16.8)\n",
+            "a Harwell-Boeing"},
+           {"version https://git-lfs.github.com/spec/v1\n",
+            "a Git LFS pointer"},
+           {"\n<!DOCTYPE html>\n", "a web page"},
+           {"{\"views\": []}", "JSON"},
+       }) {
+    for (const std::optional<Format> given :
+         {std::optional<Format>(), {Format::kMatrixMarket}}) {
+      options_.format = given;
+      EXPECT_THAT(Refusal("a", bytes),
+                  StartsWith("a: this seems to be " + format));
+    }
+  }
+}
+
+TEST_F(ReaderTest, AGoodFileThatLooksForeignIsRead) {
+  EXPECT_EQ(
+      Contents(Read("a", std::string("# Bundle file v0.3\n") + kBalSample)),
+      Contents(Read("a", kBalSample)));
+  EXPECT_THAT(Read("a", "0 2 0\n1 2 3\n4 5 6").col_block_sizes,
+              ElementsAre(3, 3));
 }
 
 TEST_F(ReaderTest, BalKeepsFileOrderWithPointsBeforeCameras) {
@@ -121,33 +148,6 @@ TEST_F(ReaderTest, BalKeepsFileOrderWithPointsBeforeCameras) {
               ElementsAre(50, 0, 25, 0, 50, 50));
   EXPECT_THAT(std::vector(&p.values[36], &p.values[45]),
               ElementsAre(50, 75, -100, 50, 0, 25, 0.5, 62.5, 78.125));
-}
-
-TEST_F(ReaderTest, G2oPutsLandmarksFirstAndDropsFixedVertices) {
-  const Problem p = Read("a.g2o", kG2oSample);
-  EXPECT_THAT(p.row_block_sizes, ElementsAre(3, 2, 3));
-  EXPECT_THAT(p.col_block_sizes, ElementsAre(2, 2, 3, 3));  // 40, 90, 7, 2^64-1
-  EXPECT_THAT(p.first_cell, ElementsAre(0, 2, 4, 5));
-  EXPECT_THAT(p.cell_col_blocks, ElementsAre(3, 2, 2, 0, 2));
-  EXPECT_EQ(p.auto_split, 2);
-  EXPECT_TRUE(p.is_pattern);
-  EXPECT_EQ(p.values.size(), 9 + 9 + 6 + 4 + 9);
-}
-
-TEST_F(ReaderTest, G2oReads3dLandmarksPriorsAndBearings) {
-  const std::string pose = " 0 0 0 0 0 0 1";
-  const Problem p =
-      Read("a.g2o", "PARAMS_SE3OFFSET 0" + pose + "\nVERTEX_SE3:QUAT 1" + pose +
-                        "\nVERTEX_TRACKXYZ 9 1 2 3\nEDGE_SE3:QUAT 1 2" + pose +
-                        Repeat(" 1", 21) + "\nEDGE_SE3_TRACKXYZ 2 9 0 1 2 3" +
-                        Repeat(" 1", 6) + "\nEDGE_SE3_PRIOR 1 0" + pose +
-                        Repeat(" 1", 21) + "\nEDGE_BEARING_SE2_XY 20 21 0.5 1" +
-                        "\nFIX 20 21");
-  EXPECT_THAT(p.row_block_sizes, ElementsAre(6, 3, 6, 1));
-  EXPECT_THAT(p.col_block_sizes, ElementsAre(3, 6, 6));
-  EXPECT_THAT(p.first_cell, ElementsAre(0, 2, 4, 5, 5));
-  EXPECT_THAT(p.cell_col_blocks, ElementsAre(1, 2, 2, 0, 1));
-  EXPECT_EQ(p.auto_split, 1);
 }
 
 TEST_F(ReaderTest, MtxHasACellForEachEntryByDefault) {
@@ -188,6 +188,10 @@ TEST_F(ReaderTest, MtxExpandsEveryKindOfStorage) {
               ElementsAre(1, 3));
   EXPECT_THAT(Dense("coordinate pattern general\n2 2 2\n1 2\n2 2"),
               ElementsAre(0, 1, 0, 1));
+  EXPECT_THAT(Dense("coordinate pattern general\n2 2 2\n1 2 5\n2 1 7"),
+              ElementsAre(0, 1, 1, 0));
+  EXPECT_THAT(Dense("coordinate unsigned-integer general\n2 2 2\n1 1 3\n2 2 7"),
+              ElementsAre(3, 0, 0, 7));
   EXPECT_THAT(Dense("coordinate real symmetric\n3 3 3\n1 1 7\n2 1 5\n2 3 6"),
               ElementsAre(7, 5, 0, 5, 0, 6, 0, 6, 0));
   EXPECT_THAT(Dense("coordinate real skew-symmetric\n2 2 1\n2 1 5"),
@@ -313,7 +317,8 @@ TEST_F(ReaderTest, BadBalGetsTheLineAndTheCause) {
            {Replace(good, "-4 100", "-2 100"),
             " observation 1 has no finite Jacobian: point 0 is at depth 0 in "
             "camera 0"},
-           {"\x1b[2J", R"(1: expected the number of cameras, found "\x1b[2J")"},
+           {"\x1b[2J",
+            R"(1: expected BAL, g2o or Matrix Market text, found "\x1b[2J")"},
            {"\xFF\xFE"
             "2",
             "1: this is UTF-16"},
@@ -322,28 +327,8 @@ TEST_F(ReaderTest, BadBalGetsTheLineAndTheCause) {
   }
 }
 
-TEST_F(ReaderTest, BadG2oGetsTheLineAndTheCause) {
-  for (const auto& [line, message] : {
-           std::pair<std::string, std::string>(
-               "EDGE_SE9 1 2",
-               "expected a known g2o record, found \"EDGE_SE9\""),
-           {"EDGE_SE2 5 7 1 0 0 1 0",
-            "expected an entry of the information matrix, but the file ends"},
-           {"VERTEX_XY 1 2 3 4", "expected the end of the line"},
-           {"VERTEX_XY 7 1 1",
-            "vertex 7 is a 2D landmark here, but a 2D pose on line 6"},
-           {"VERTEX_XY 18446744073709551616 1 1", "expected a vertex id"},
-           {"VERTEX_XY 1.5 1 1", "expected a vertex id, found \"1.5\""},
-           {"EDGE_SE2 7 7 1 0 0 1 0 0 1 0 1",
-            "the edge joins vertex 7 to itself"},
-           {"FIX 7 8\nFIX 5", "there is no vertex 8 to FIX"},
-       }) {
-    EXPECT_THAT(Refusal("a.g2o", kG2oSample + line),
-                StartsWith("a.g2o:9: " + message));
-  }
-}
-
 TEST_F(ReaderTest, BadMtxGetsTheLineAndTheCause) {
+  options_.format = Format::kMatrixMarket;
   const std::string real = Mtx("coordinate real general\n");
   for (const auto& [bytes, message] : {
            std::pair<std::string, std::string>("% note\n2 2 0",
@@ -351,6 +336,8 @@ TEST_F(ReaderTest, BadMtxGetsTheLineAndTheCause) {
            {Mtx("coordinate complex general"), "1: complex matrices are not"},
            {Mtx("coordinate real upper"), "1: expected general, symmetric or"},
            {Mtx("array pattern general"), "1: an array cannot be a pattern"},
+           {Mtx("coordinate pattern general\n1 1 1\n1 1 x"),
+            "3: expected a value"},
            {real, "1: the file ends before the matrix's size"},
            {real + "3000000000 1 0", "2: 3000000000 is out of range"},
            {real + "2 2 900000000000\n1 1 1",
@@ -409,7 +396,8 @@ void Fuzz(const std::string& bytes) {
 TEST(Fuzzer, EditedSamplesAreReadOrRefused) {
   const std::string alphabet = "0123456789 \n\r-+.e#";
   std::mt19937 random(1);
-  for (const auto& [name, clean] : Samples()) {
+  for (const std::string clean :
+       {kBalSample, kG2oSample, kMixedGraphSample, kMtxSample}) {
     for (size_t at = 0; at < clean.size(); ++at) {
       std::string edited = clean;
       edited[at] = alphabet[random() % alphabet.size()];

@@ -27,6 +27,19 @@ EDGE_SE2_XY 7 40 1 1 1 0 1
 EDGE_SE2 5 7 1 0 0 1 0 0 1 0 1
 )";
 
+// Shared ids, a prior on a pose's position, and edges of three and more
+// vertices.
+inline constexpr const char* kMixedGraphSample = R"(VERTEX2 0 0 0 0
+VERTEX_XY 0 1 1
+ROBOTLASER1 0 1 host
+BR 1 1 0.5 2 1 1
+EDGE_PRIOR_XY 2 0 0 1 0 1
+EDGE_SE2_XY_CALIB 2 0 1 1 1 1 0 1
+EDGE_SE2_LOTSOFXY 0 0 1 || 2 1 1 1 1 1 0 0 0 1 0 0 1 0 1
+EDGE3 3 4 1 0 0 0 0 0
+FIX 1
+)";
+
 //  1500  .  .  2
 //     .  .  .  .
 //     .  3  0  4

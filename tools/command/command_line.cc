@@ -66,8 +66,8 @@ void DefineConvert(CLI::App& app, ConvertOptions& options) {
   CLI::Option* file =
       app.add_option_function<std::string>(
              "FILE", [&](const std::string& path) { options.file = path; },
-             "BAL, g2o or Matrix Market text, also as .gz or .bz2; - is "
-             "standard input. With none, a generated scene")
+             "BAL, g2o, TORO, iSAM or Matrix Market text, also as gzip or "
+             "bzip2; - is standard input. With none, a generated scene")
           ->type_name("");
   app.add_option_function<std::string>(
          "--split", [&](const std::string& text) { StoreSplit(text, options); },
@@ -101,21 +101,21 @@ void DefineConvert(CLI::App& app, ConvertOptions& options) {
             {{"bal", Format::kBal},
              {"g2o", Format::kG2o},
              {"mtx", Format::kMatrixMarket}},
-            "By default, from the name: .g2o, .mtx, and otherwise BAL")
+            "By default, from the content; g2o covers TORO and iSAM")
       ->needs(file);
-  const CLI::Option* rows =
-      app.add_option("--row-blocks", options.read.row_blocks,
-                     "Cut a Matrix Market file's rows by one size (1 by "
-                     "default) or by a file of sizes")
-          ->type_name("SIZE|FILE");
-  const CLI::Option* cols =
-      app.add_option("--col-blocks", options.read.col_blocks,
-                     "Likewise for its columns")
-          ->type_name("SIZE|FILE");
+  app.add_option("--row-blocks", options.read.row_blocks,
+                 "Cut a Matrix Market file's rows by one size (1 by "
+                 "default) or by a file of sizes")
+      ->type_name("SIZE|FILE")
+      ->needs(file);
+  app.add_option("--col-blocks", options.read.col_blocks,
+                 "Likewise for its columns")
+      ->type_name("SIZE|FILE")
+      ->needs(file);
   AddOutput(app, "--spy", "FILE.svg", options.spy_path,
             "Draw where the entries are");
 
-  app.callback([rows, cols, damping, &options] {
+  app.callback([damping, &options] {
     const Request& request = options.request;
     if (request.matrix == Matrix::kSchur && !options.auto_split &&
         !request.num_e_blocks)
@@ -125,13 +125,6 @@ void DefineConvert(CLI::App& app, ConvertOptions& options) {
     if (!std::isfinite(request.damping) || request.damping < 0)
       throw CLI::ValidationError("--damping",
                                  "expected a finite number, 0 or more");
-    const Format format =
-        options.read.format.value_or(FormatOf(options.file.value_or("")));
-    if (format != Format::kMatrixMarket && rows->count() + cols->count() > 0) {
-      throw CLI::ValidationError(
-          "--row-blocks and --col-blocks are for Matrix Market files; the "
-          "other formats have blocks of their own");
-    }
   });
 }
 
@@ -166,6 +159,11 @@ int RunCommandLine(const std::vector<std::string>& arguments, std::ostream& out,
     out << app.help();
   } catch (const CLI::ParseError& error) {
     return fail(2, error.what() + std::string(" (see --help)"));
+  } catch (const BlocksNotWanted&) {
+    return fail(
+        2,
+        "--row-blocks and --col-blocks are for Matrix Market files; the "
+        "other formats have blocks of their own (see --help)");
   } catch (const Overflow& error) {
     return fail(
         1, error.what() +

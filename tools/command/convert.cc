@@ -56,8 +56,8 @@ std::deque<OutputFile> OpenOutputs(const ConvertOptions& options) {
   std::set<fs::path> taken;
   for (const std::string& path : OutputPaths(options)) {
     for (const std::string& input :
-         {options.file.value_or(""), options.read.row_blocks,
-          options.read.col_blocks}) {
+         {options.file.value_or(""), options.read.row_blocks.value_or(""),
+          options.read.col_blocks.value_or("")}) {
       std::error_code one_is_missing;
       if (fs::equivalent(path, input == "-" ? "/dev/stdin" : input,
                          one_is_missing)) {
@@ -84,20 +84,10 @@ Problem Load(const ConvertOptions& options, std::ostream& report) {
   }
   const std::string& path = *options.file;
   Stopwatch stopwatch;
-  try {
-    Problem problem = ReadProblem(path, options.read);
-    Say(report, "input",
-        fmt::format("{}, read in {:.1f} ms", path, stopwatch.Lap()));
-    return problem;
-  } catch (const FileError& error) {
-    // BAL is what is left when nothing names a format, and may be a bad guess.
-    const bool guessed = !options.read.format &&
-                         FormatOf(path) == Format::kBal &&
-                         (path == "-" || fs::is_regular_file(path));
-    if (!guessed) throw;
-    throw std::runtime_error(
-        fmt::format("{} (read as BAL; see --format)", error.what()));
-  }
+  Problem problem = ReadProblem(path, options.read);
+  Say(report, "input",
+      fmt::format("{}, read in {:.1f} ms", path, stopwatch.Lap()));
+  return problem;
 }
 
 Request Resolve(const ConvertOptions& options, const Problem& problem) {

@@ -122,10 +122,19 @@ void TextReader::SkipRestOfLine() {
   }
 }
 
-std::string_view TextReader::Word(const char* what) {
+std::string_view TextReader::PeekText() {
   SkipBlanks();
-  const std::string_view word(next_,
-                              std::find_if(next_, end_, EndsField) - next_);
+  return {next_, static_cast<size_t>(end_ - next_)};
+}
+
+std::string_view TextReader::PeekWord() {
+  const std::string_view text = PeekText();
+  return text.substr(
+      0, std::find_if(text.begin(), text.end(), EndsField) - text.begin());
+}
+
+std::string_view TextReader::Word(const char* what) {
+  const std::string_view word = PeekWord();
   if (word.empty()) {
     Fail(fmt::format("expected {}, but the {} ends", what,
                      next_ == end_ ? "file" : "line"));

@@ -38,6 +38,11 @@ class TextReader {
   void ExpectLineEnd();
   void SkipRestOfLine();
 
+  // These take nothing, and last until the next call. The next field of this
+  // line, if any; and the text from there, for kMaxFieldBytes at the least.
+  std::string_view PeekWord();
+  std::string_view PeekText();
+
   // Each takes one field of this line. A word lasts until the next call.
   std::string_view Word(const char* what);
   uint64_t Unsigned(const char* what);
@@ -53,6 +58,7 @@ class TextReader {
                  std::min<size_t>(count, file_.stored_size() / sizeof(T)));
   }
 
+  const std::string& name() const { return file_.name(); }
   int64_t line() const { return line_; }
   [[noreturn]] void Fail(const std::string& cause) const;
   [[noreturn]] void FailAt(int64_t line, const std::string& cause) const;

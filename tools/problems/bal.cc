@@ -26,8 +26,12 @@ std::vector<double> ReadParameters(TextReader& text, int64_t count, int size,
 }  // namespace
 
 BalProblem ReadBal(const std::string& path) {
-  constexpr int64_t kMax = std::numeric_limits<int32_t>::max();
   TextReader text(path);
+  return ParseBal(text);
+}
+
+BalProblem ParseBal(TextReader& text) {
+  constexpr int64_t kMax = std::numeric_limits<int32_t>::max();
   if (!text.NextField()) text.Fail("the file is empty");
   const int64_t cameras = text.Integer("the number of cameras", 0, kMax);
   const int64_t points =

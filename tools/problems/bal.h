@@ -12,6 +12,8 @@
 
 namespace blockcrs::tools {
 
+class TextReader;
+
 struct BalObservation {
   int32_t camera;
   int32_t point;
@@ -38,6 +40,8 @@ struct BalProblem {
 // Reads plain, gzip or bzip2 text, from standard input for "-". Observations
 // keep their order. Throws FileError.
 BalProblem ReadBal(const std::string& path);
+// The same, from a file that is open.
+BalProblem ParseBal(TextReader& text);
 
 // Writes a file that reads back exactly, or throws FileError and writes none.
 void WriteBal(const BalProblem& problem, const std::string& path);

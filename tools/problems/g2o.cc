@@ -3,85 +3,35 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <string_view>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "blockcrs/tools/io/large_vector.h"
-#include "blockcrs/tools/io/text_reader.h"
+#include "blockcrs/tools/problems/graph_records.h"
 
 namespace blockcrs::tools {
 namespace {
 
-struct VertexKind {
-  const char* name;
-  int32_t tangent_size;
-  bool is_pose;
-};
-
-constexpr VertexKind kSe2{"a 2D pose", 3, true};
-constexpr VertexKind kSe3{"a 3D pose", 6, true};
-constexpr VertexKind kXy{"a 2D landmark", 2, false};
-constexpr VertexKind kXyz{"a 3D landmark", 3, false};
-
-// A line is a tag, vertex ids, and numbers. An edge's numbers are parameter
-// ids, a measurement, and the upper triangle of its information matrix.
-struct Record {
-  std::string_view tag;
-  std::array<const VertexKind*, 2> vertices;
-  int32_t residual_size;  // 0 unless it is an edge.
-  int numbers;            // Before the information matrix.
-};
-
-// The fixed-size types of g2o's slam2d and slam3d groups.
-constexpr std::array kRecords = {
-    Record{"EDGE_SE2", {&kSe2, &kSe2}, 3, 3},
-    Record{"EDGE_SE3:QUAT", {&kSe3, &kSe3}, 6, 7},
-    Record{"EDGE_SE2_XY", {&kSe2, &kXy}, 2, 2},
-    Record{"EDGE_SE3_TRACKXYZ", {&kSe3, &kXyz}, 3, 1 + 3},
-    Record{"VERTEX_SE2", {&kSe2}, 0, 3},
-    Record{"VERTEX_SE3:QUAT", {&kSe3}, 0, 7},
-    Record{"VERTEX_XY", {&kXy}, 0, 2},
-    Record{"VERTEX_TRACKXYZ", {&kXyz}, 0, 3},
-    Record{"EDGE_BEARING_SE2_XY", {&kSe2, &kXy}, 1, 1},
-    Record{"EDGE_SE2_OFFSET", {&kSe2, &kSe2}, 3, 2 + 3},
-    Record{"EDGE_SE2_POINTXY_OFFSET", {&kSe2, &kXy}, 2, 1 + 2},
-    Record{"EDGE_POINTXY", {&kXy, &kXy}, 2, 2},
-    Record{"EDGE_PRIOR_SE2", {&kSe2}, 3, 3},
-    Record{"EDGE_PRIOR_SE2_XY", {&kSe2}, 2, 2},
-    Record{"EDGE_PRIOR_XY", {&kXy}, 2, 2},
-    Record{"EDGE_SE3_OFFSET", {&kSe3, &kSe3}, 6, 2 + 7},
-    Record{"EDGE_PROJECT_DEPTH", {&kSe3, &kXyz}, 3, 1 + 3},
-    Record{"EDGE_PROJECT_DISPARITY", {&kSe3, &kXyz}, 3, 1 + 3},
-    Record{"EDGE_POINTXYZ", {&kXyz, &kXyz}, 3, 3},
-    Record{"EDGE_SE3_PRIOR", {&kSe3}, 6, 1 + 7},
-    Record{"EDGE_SE3_XYZ_PRIOR", {&kSe3}, 3, 1 + 3},
-    Record{"EDGE_POINTXYZ_PRIOR", {&kXyz}, 3, 3},
-    Record{"PARAMS_SE2OFFSET", {}, 0, 1 + 3},
-    Record{"PARAMS_SE3OFFSET", {}, 0, 1 + 7},
-    Record{"PARAMS_CAMERACALIB", {}, 0, 1 + 7 + 4},
-    Record{"PARAMS_STEREOCAMERACALIB", {}, 0, 1 + 7 + 5},
-};
+using Role = Record::Role;
 
 class GraphReader {
  public:
-  explicit GraphReader(const std::string& path) : text_(path) {}
+  explicit GraphReader(TextReader& text) : text_(text) {}
 
   Problem Read() && {
     if (!text_.NextField()) text_.Fail("the file is empty");
+    const Record* record = nullptr;
     do {
       const std::string_view tag = text_.Word("a tag");
-      if (tag == "FIX") {
-        ReadFix();
-      } else {
-        ReadRecord(Find(tag));
-      }
+      if (record == nullptr || record->tag != tag) record = FindRecord(tag);
+      if (record == nullptr) text_.FailExpected("a known g2o record", tag);
+      ReadRecord(*record);
     } while (text_.NextField());
     ResizeLarge(problem_.values, KeepCellsOfFreeVertices(NumberColumnBlocks()));
     problem_.is_pattern = true;
@@ -94,20 +44,39 @@ class GraphReader {
   }
 
  private:
-  static constexpr int32_t kFixed = -1;
+  static constexpr int32_t kNone = -1;
   static constexpr int kMaxPlaceholder = 1021;  // A prime: no cell's period.
 
   struct Vertex {
     uint64_t id;
     const VertexKind* kind;
-    int64_t first_line;
+    int64_t line;         // Its vertex line, or else the first that names it.
+    size_t estimate = 0;  // A hash of the numbers on its vertex line.
+    bool is_declared = false;
+    bool is_sighted = false;  // By a Role::kSighting.
+    bool has_only_priors = true;
   };
 
-  const Record& Find(std::string_view tag) const {
-    for (const Record& record : kRecords) {
-      if (record.tag == tag) return record;
+  // GTSAM numbers landmarks apart from poses, so an id may stand for two
+  // vertices. These are indices in vertices_.
+  struct Namesakes {
+    int32_t landmark = kNone;
+    int32_t other = kNone;
+  };
+
+  void ReadRecord(const Record& record) {
+    switch (record.role) {
+      case Role::kFix:
+        return ReadFix();
+      case Role::kData:
+        return text_.SkipRestOfLine();
+      case Role::kParameter:
+        return ReadNumbers(record, 1, [](double) {});
+      case Role::kVertex:
+        return ReadVertex(record);
+      default:
+        return ReadEdge(record);
     }
-    text_.FailExpected("a known g2o record", tag);
   }
 
   // FIX may come before the lines that say what its vertices are.
@@ -118,73 +87,162 @@ class GraphReader {
   }
 
   // Returns the vertex's index in vertices_.
-  int32_t ReadVertex(const VertexKind& kind) {
+  int32_t ReadId(const VertexKind& kind, Role role) {
     const uint64_t id = text_.Unsigned("a vertex id");
-    if (vertices_.size() == std::numeric_limits<int32_t>::max()) {
-      text_.Fail("there are 2^31 vertices or more");
+    Namesakes& named = ids_[id];
+    int32_t& index = kind.is_landmark ? named.landmark : named.other;
+    if (index == kNone) {
+      if (vertices_.size() == std::numeric_limits<int32_t>::max()) {
+        text_.Fail("there are 2^31 vertices or more");
+      }
+      index = static_cast<int32_t>(vertices_.size());
+      vertices_.push_back({id, &kind, text_.line()});
+      if (named.landmark != kNone && named.other != kNone) {
+        shared_ids_.push_back(named);
+      }
     }
-    const auto [entry, is_new] =
-        index_of_.try_emplace(id, static_cast<int32_t>(vertices_.size()));
-    if (is_new) vertices_.push_back({id, &kind, text_.line()});
-    const Vertex& vertex = vertices_[entry->second];
-    if (vertex.kind != &kind) {
-      text_.Fail(fmt::format("vertex {} is {} here, but {} on line {}", id,
-                             kind.name, vertex.kind->name, vertex.first_line));
+    Vertex& vertex = vertices_[index];
+    if (vertex.kind != &kind) FailTwoKinds({id, &kind, text_.line()}, vertex);
+    vertex.is_sighted |= role == Role::kSighting;
+    vertex.has_only_priors &= role == Role::kPositionPrior;
+    return index;
+  }
+
+  [[noreturn]] void FailTwoKinds(const Vertex& a, const Vertex& b) const {
+    const auto& [earlier, later] = std::minmax(
+        a, b, [](const Vertex& x, const Vertex& y) { return x.line < y.line; });
+    text_.FailAt(
+        later.line,
+        fmt::format("vertex {} is {} here, but {} on line {}", a.id,
+                    later.kind->name, earlier.kind->name, earlier.line));
+  }
+
+  // The rest of a line with `count` measurements. No number goes into the
+  // result, but a damaged line must not pass.
+  template <typename Take>
+  void ReadNumbers(const Record& record, int64_t count, const Take& take) {
+    const auto read = [&](int64_t numbers, const char* what) {
+      for (int64_t i = 0; i < numbers; ++i) take(text_.Real(what));
+    };
+    read(count * record.numbers, "a number");
+    if (record.has_information) {
+      const int64_t rows = count * record.rows;
+      read(rows * (rows + 1) / 2, "an entry of the information matrix");
     }
-    return entry->second;
+    if (record.optional > 0 && !text_.AtLineEnd()) {
+      read(record.optional, "a number");
+    }
+    text_.ExpectLineEnd();
+  }
+
+  void ReadVertex(const Record& record) {
+    Vertex& vertex = vertices_[ReadId(*record.vertices[0], record.role)];
+    estimate_.clear();
+    // Adding 0 turns -0 into 0.
+    ReadNumbers(record, 1, [&](double x) { estimate_.push_back(x + 0.0); });
+    const size_t estimate = std::hash<std::string_view>()(
+        {reinterpret_cast<const char*>(estimate_.data()),
+         estimate_.size() * sizeof(double)});
+    if (!vertex.is_declared) {
+      vertex.is_declared = true;
+      vertex.line = text_.line();
+      vertex.estimate = estimate;
+    } else if (vertex.estimate != estimate) {
+      text_.Fail(fmt::format(
+          "vertex {} was declared on line {}, with another estimate", vertex.id,
+          vertex.line));
+    }
   }
 
   // Until all vertices are known, a cell holds a vertex's index.
-  void ReadRecord(const Record& record) {
-    const int32_t rows = record.residual_size;
-    int32_t previous = -1;
+  void ReadEdge(const Record& record) {
+    std::vector<int32_t>& cells = problem_.cell_col_blocks;
     for (const VertexKind* kind : record.vertices) {
-      if (kind == nullptr) break;
-      const int32_t vertex = ReadVertex(*kind);
-      if (vertex == previous) {
+      if (kind != nullptr) cells.push_back(ReadId(*kind, record.role));
+    }
+    const int32_t count =
+        record.role == Role::kSightings ? ReadMoreLandmarks(record) : 1;
+    ReadNumbers(record, count, [](double) {});
+    // Quadratic, but so was the information matrix.
+    for (auto cell = cells.begin() + problem_.first_cell.back();
+         cell != cells.end(); ++cell) {
+      if (std::find(cell + 1, cells.end(), *cell) != cells.end()) {
         text_.Fail(fmt::format("the edge joins vertex {} to itself",
-                               vertices_[vertex].id));
+                               vertices_[*cell].id));
       }
-      previous = vertex;
-      if (rows > 0) problem_.cell_col_blocks.push_back(vertex);
     }
-    // The numbers are not used, but a damaged line must not pass.
-    for (int i = 0; i < record.numbers; ++i) text_.Real("a number");
-    for (int i = 0; i < rows * (rows + 1) / 2; ++i) {
-      text_.Real("an entry of the information matrix");
-    }
-    text_.ExpectLineEnd();
-    if (rows == 0) return;
-    problem_.row_block_sizes.push_back(rows);
-    problem_.first_cell.push_back(
-        static_cast<int64_t>(problem_.cell_col_blocks.size()));
+    problem_.row_block_sizes.push_back(count * record.rows);
+    problem_.first_cell.push_back(static_cast<int64_t>(cells.size()));
   }
 
-  // Returns each vertex's column block, or kFixed.
+  // Returns how many the edge has, with the first.
+  int32_t ReadMoreLandmarks(const Record& record) {
+    int64_t named = 1;
+    for (; text_.PeekWord() != "||"; ++named) {
+      problem_.cell_col_blocks.push_back(
+          ReadId(*record.vertices[1], record.role));
+    }
+    text_.Word("||");
+    const int64_t count =
+        text_.Integer("the number of landmarks", 1,
+                      std::numeric_limits<int32_t>::max() / record.rows);
+    if (count != named) {
+      text_.Fail(fmt::format("the edge counts {} landmarks, but names {}",
+                             count, named));
+    }
+    return static_cast<int32_t>(count);
+  }
+
+  // Returns the shared ids whose "landmark" is only the position of the pose.
+  // Any other must be known to be two vertices, or it is likelier a mistake.
+  std::vector<Namesakes> FindPosesWithPositionPriors() const {
+    std::vector<Namesakes> found;
+    for (const Namesakes& named : shared_ids_) {
+      const Vertex& landmark = vertices_[named.landmark];
+      const Vertex& other = vertices_[named.other];
+      if (landmark.has_only_priors && landmark.kind->pose == other.kind) {
+        found.push_back(named);
+      } else if (!landmark.is_sighted &&
+                 !(landmark.is_declared && other.is_declared)) {
+        FailTwoKinds(landmark, other);
+      }
+    }
+    return found;
+  }
+
+  // Returns each vertex's column block, or kNone if it is fixed.
   std::vector<int32_t> NumberColumnBlocks() {
     std::vector<int32_t> blocks(vertices_.size());
+    const std::vector<Namesakes> positions = FindPosesWithPositionPriors();
+    for (const Namesakes& named : positions) blocks[named.landmark] = kNone;
     for (const auto& [id, line] : fixes_) {
-      const auto entry = index_of_.find(id);
-      if (entry == index_of_.end()) {
+      const auto entry = ids_.find(id);
+      if (entry == ids_.end()) {
         text_.FailAt(line, fmt::format("there is no vertex {} to FIX", id));
       }
-      blocks[entry->second] = kFixed;
+      const auto [landmark, other] = entry->second;
+      blocks[other != kNone ? other : landmark] = kNone;
     }
     std::vector<int32_t> order(vertices_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](int32_t a, int32_t b) {
-      return std::tie(vertices_[a].kind->is_pose, vertices_[a].id) <
-             std::tie(vertices_[b].kind->is_pose, vertices_[b].id);
-    });
+    const auto rank = [&](int32_t vertex) {
+      return std::pair(!vertices_[vertex].kind->is_landmark,
+                       vertices_[vertex].id);
+    };
+    std::sort(order.begin(), order.end(),
+              [&](int32_t a, int32_t b) { return rank(a) < rank(b); });
     int32_t landmarks = 0;
     for (const int32_t vertex : order) {
-      if (blocks[vertex] == kFixed) continue;
+      if (blocks[vertex] == kNone) continue;
       const VertexKind& kind = *vertices_[vertex].kind;
       blocks[vertex] = static_cast<int32_t>(problem_.col_block_sizes.size());
       problem_.col_block_sizes.push_back(kind.tangent_size);
-      if (!kind.is_pose) ++landmarks;
+      if (kind.is_landmark) ++landmarks;
     }
     problem_.auto_split = landmarks;
+    for (const Namesakes& named : positions) {
+      blocks[named.landmark] = blocks[named.other];
+    }
     return blocks;
   }
 
@@ -197,7 +255,7 @@ class GraphReader {
     for (size_t edge = 0; edge < problem_.row_block_sizes.size(); ++edge) {
       for (; cell < problem_.first_cell[edge + 1]; ++cell) {
         const int32_t block = blocks[cells[cell]];
-        if (block == kFixed) continue;
+        if (block == kNone) continue;
         cells[kept++] = block;
         num_values += int64_t{problem_.row_block_sizes[edge]} *
                       problem_.col_block_sizes[block];
@@ -208,15 +266,17 @@ class GraphReader {
     return num_values;
   }
 
-  TextReader text_;
+  TextReader& text_;
   Problem problem_;
   std::vector<Vertex> vertices_;
-  std::unordered_map<uint64_t, int32_t> index_of_;
+  std::unordered_map<uint64_t, Namesakes> ids_;
+  std::vector<Namesakes> shared_ids_;  // Those that stand for two.
+  std::vector<double> estimate_;       // Of the line being read.
   std::vector<std::pair<uint64_t, int64_t>> fixes_;  // Id and line.
 };
 
 }  // namespace
 
-Problem ReadG2o(const std::string& path) { return GraphReader(path).Read(); }
+Problem ParseG2o(TextReader& text) { return GraphReader(text).Read(); }
 
 }  // namespace blockcrs::tools

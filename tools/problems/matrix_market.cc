@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "blockcrs/tools/io/large_vector.h"
-#include "blockcrs/tools/io/text_reader.h"
 #include "blockcrs/tools/problems/blocking.h"
 
 namespace blockcrs::tools {
@@ -40,31 +39,21 @@ std::string Keyword(TextReader& text, const char* what,
   return keyword;
 }
 
-// The banner looks like a comment, and other comments may come before it.
-void FindBanner(TextReader& text) {
-  constexpr const char* kWhat = "the banner, %%MatrixMarket";
-  while (text.NextFieldOrComment()) {
-    const bool is_comment = text.AtLineEnd();
-    const std::string_view word = text.Word(kWhat);
-    if (!is_comment) text.FailExpected(kWhat, word);
-    // printf("%%MatrixMarket") has left many files with one percent sign.
-    const std::string lower = Lowercase(word);
-    if (lower == "%%matrixmarket" || lower == "%matrixmarket") return;
-    text.SkipRestOfLine();
-  }
-  text.Fail("the file is empty");
-}
-
 Header ReadHeader(TextReader& text) {
+  constexpr const char* kBanner = "the banner, %%MatrixMarket";
+  if (!FindBanner(text)) {
+    if (!text.NextField()) text.Fail("the file is empty");
+    text.FailExpected(kBanner, text.PeekWord());
+  }
+  text.Word(kBanner);
   Header header;
-  FindBanner(text);
   header.banner_line = text.line();
   Keyword(text, "\"matrix\"", {"matrix"});
   header.is_array =
       Keyword(text, "coordinate or array", {"coordinate", "array"}) == "array";
-  const std::string field =
-      Keyword(text, "real, integer or pattern",
-              {"real", "double", "integer", "pattern", "complex"});
+  const std::string field = Keyword(
+      text, "real, integer or pattern",
+      {"real", "double", "integer", "unsigned-integer", "pattern", "complex"});
   if (field == "complex") text.Fail("complex matrices are not supported");
   header.is_pattern = field == "pattern";
   if (header.is_pattern && header.is_array) {
@@ -109,6 +98,8 @@ void ReadCoordinates(TextReader& text, const Header& header,
         static_cast<int32_t>(text.Integer("a column index", 1, header.cols) -
                              1),
         header.is_pattern ? 1.0 : text.Real("a value")};
+    // Some writers keep the values under a banner that says to ignore them.
+    if (header.is_pattern && !text.AtLineEnd()) text.Real("a value");
     text.ExpectLineEnd();
     if (header.is_skew && entry.row == entry.col && entry.value != 0) {
       text.Fail("a skew-symmetric matrix must have a zero diagonal");
@@ -168,11 +159,21 @@ void Mirror(bool negate, std::vector<Entry>& entries) {
 
 }  // namespace
 
-Problem ReadMatrixMarket(const std::string& path, const ReadOptions& options) {
-  TextReader text(path);
+bool FindBanner(TextReader& text) {
+  while (text.NextFieldOrComment() && text.AtLineEnd()) {
+    // printf("%%MatrixMarket") has left many files with one percent sign.
+    const std::string word = Lowercase(text.PeekWord());
+    if (word == "%%matrixmarket" || word == "%matrixmarket") return true;
+    text.SkipRestOfLine();
+  }
+  return false;
+}
+
+Problem ParseMatrixMarket(TextReader& text, const ReadOptions& options) {
   const Header header = ReadHeader(text);
-  const Partition rows(options.row_blocks, header.rows, "rows");
-  const Partition cols(options.col_blocks, header.cols, "columns");
+  const Partition rows(options.row_blocks.value_or("1"), header.rows, "rows");
+  const Partition cols(options.col_blocks.value_or("1"), header.cols,
+                       "columns");
   std::vector<Entry> entries;
   text.Reserve(entries, header.entries);
   (header.is_array ? ReadArray : ReadCoordinates)(text, header, entries);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -34,13 +35,13 @@ enum class Format : uint8_t { kBal, kG2o, kMatrixMarket };
 int64_t UsableMemory();
 
 struct ReadOptions {
-  // By default, FormatOf the path.
+  // By default, what the content shows.
   std::optional<Format> format;
 
   // How a Matrix Market file is cut into blocks: one size, or else the path of
-  // a file of sizes.
-  std::string row_blocks = "1";
-  std::string col_blocks = "1";
+  // a file of sizes. By default, 1.
+  std::optional<std::string> row_blocks;
+  std::optional<std::string> col_blocks;
 
   // Three lines of Matrix Market can describe a matrix of any size. One whose
   // Problem would take more than this is refused before it is allocated. The
@@ -48,11 +49,15 @@ struct ReadOptions {
   int64_t max_bytes = UsableMemory() / 4;
 };
 
-// By the name less any .gz or .bz2, in any case: .g2o, .mtx, and otherwise BAL.
-Format FormatOf(const std::string& path);
+// ReadOptions has block sizes, and the format has blocks of its own.
+class BlocksNotWanted : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 // Reads plain, gzip or bzip2 text, from standard input for "-". Throws
-// FileError. docs/command.md says what matrix each format gives.
+// FileError or BlocksNotWanted. docs/command.md says what matrix each format
+// gives.
 Problem ReadProblem(const std::string& path, const ReadOptions& options = {});
 
 // The Jacobian at the problem's parameters: a row block an observation, points
