@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <numeric>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -169,13 +170,19 @@ std::vector<Line> EveryRecordOfFixedSize() {
       {"VERTEX_TRACKXYZ", {3}, 0, 3},
       {"VERTEX_XY", {2}, 0, 2},
       {"VERTEX_XYZ", {3}, 0, 3},
-      // The other forms in g2o's sources.
+      // The other forms in g2o's sources and its Python package.
       {"EDGE_PROJECT_P2MC", {3, 6}, 2, 5},
       {"EDGE_PROJECT_P2SC", {3, 6}, 3, 9},
       {"EDGE_PROJECT_XYZ2UVU:EXPMAP", {3, 6}, 3, 10},
       {"EDGE_STEREO_SE3_PROJECT_XYZ:EXPMAP", {3, 6}, 3, 9},
       {"EDGE_STEREO_SE3_PROJECT_XYZONLYPOSE:EXPMAP", {6}, 3, 9},
       {"VERTEX_CAM", {6}, 0, 7},
+      {"VERTEX_SIM3:EXPMAP", {7}, 0, 8},
+      {"EDGE_SIM3:EXPMAP", {7, 7}, 7, 36},
+      {"EDGE_V_V_GICP", {6, 6}, 3, 18},
+      {"VERTEX_PLANE", {3}, 0, 4},
+      {"VERTEX_LINE2D", {2}, 0, 2},
+      {"EDGE_SE2_SEGMENT2D_POINTLINE", {3, 4}, 3, 9},
       {"TUTORIAL_VERTEX_SE2", {3}, 0, 3},
       {"TUTORIAL_VERTEX_POINT_XY", {2}, 0, 2},
       {"TUTORIAL_EDGE_SE2", {3, 3}, 3, 9},
@@ -198,7 +205,10 @@ std::vector<Line> EveryRecordOfFixedSize() {
 }
 
 TEST_F(GraphTest, EveryRecordHasItsSizes) {
-  for (const auto& [tag, cols, rows, numbers] : EveryRecordOfFixedSize()) {
+  const std::vector<Line> lines = EveryRecordOfFixedSize();
+  std::set<std::pair<std::string, int>> forms;
+  for (const Line& line : lines) forms.emplace(line.tag, line.numbers);
+  for (const auto& [tag, cols, rows, numbers] : lines) {
     SCOPED_TRACE(tag);
     std::string line = tag;
     for (size_t id = 0; id < cols.size(); ++id)
@@ -211,7 +221,8 @@ TEST_F(GraphTest, EveryRecordHasItsSizes) {
     }
     EXPECT_EQ(rows > 0 ? widths : p.col_block_sizes, cols);
     EXPECT_EQ(p.row_block_sizes, std::vector<int32_t>(rows > 0 ? 1 : 0, rows));
-    for (const int wrong : {numbers - 2, numbers + 2}) {
+    for (const int wrong : {numbers - 1, numbers + 1}) {
+      if (forms.count({tag, wrong}) > 0) continue;
       EXPECT_THAT(Refusal("a", line + Repeat(" 1", wrong)),
                   StartsWith("a:1: expected"));
     }

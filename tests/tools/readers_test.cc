@@ -109,6 +109,7 @@ TEST_F(ReaderTest, SaysWhatAForeignFileSeemsToBe) {
             "part of a COLMAP"},
            {"# t x y z q\n" + Repeat("1.5 0 0 0 0 0 0 1\n", 2),
             "a table of numbers, 8 a line"},
+           {"0.1 2 3\n0.2 2 3\n", "a table of numbers, 3 a line"},
            {"1,1,0.5\n2,1,3\n", "comma-separated"},
            {"A title    KEY\n3 1 1 1 0\nRUA 2 2 2 0\n(16I5) (16I5) (5E16.8)\n",
             "a Harwell-Boeing"},

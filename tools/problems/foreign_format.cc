@@ -112,7 +112,9 @@ std::optional<std::string> GuessForeignFormat(std::string_view head) {
   }
   if (!IsTable(lines)) return std::nullopt;
   if (first.find(',') != std::string::npos) return "comma-separated numbers";
-  if (lines[0].size() == 3) {
+  if (lines[0].size() == 3 &&
+      (first + lines[0][1]).find_first_not_of("0123456789") ==
+          std::string::npos) {
     return "a list of rows, columns and values, as Ceres dumps them; Matrix "
            "Market needs a banner, a line of sizes, and indices from 1";
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -46,6 +47,8 @@ class GraphReader {
  private:
   static constexpr int32_t kNone = -1;
   static constexpr int kMaxPlaceholder = 1021;  // A prime: no cell's period.
+  // Ids mostly come in runs, so they are hashed in pages (file_benchmark).
+  static constexpr uint64_t kIdsPerPage = 16;
 
   struct Vertex {
     uint64_t id;
@@ -63,6 +66,10 @@ class GraphReader {
     int32_t landmark = kNone;
     int32_t other = kNone;
   };
+
+  Namesakes& Named(uint64_t id) {
+    return pages_[id / kIdsPerPage][id % kIdsPerPage];
+  }
 
   void ReadRecord(const Record& record) {
     switch (record.role) {
@@ -89,7 +96,7 @@ class GraphReader {
   // Returns the vertex's index in vertices_.
   int32_t ReadId(const VertexKind& kind, Role role) {
     const uint64_t id = text_.Unsigned("a vertex id");
-    Namesakes& named = ids_[id];
+    Namesakes& named = Named(id);
     int32_t& index = kind.is_landmark ? named.landmark : named.other;
     if (index == kNone) {
       if (vertices_.size() == std::numeric_limits<int32_t>::max()) {
@@ -216,11 +223,10 @@ class GraphReader {
     const std::vector<Namesakes> positions = FindPosesWithPositionPriors();
     for (const Namesakes& named : positions) blocks[named.landmark] = kNone;
     for (const auto& [id, line] : fixes_) {
-      const auto entry = ids_.find(id);
-      if (entry == ids_.end()) {
+      const auto [landmark, other] = Named(id);
+      if (landmark == kNone && other == kNone) {
         text_.FailAt(line, fmt::format("there is no vertex {} to FIX", id));
       }
-      const auto [landmark, other] = entry->second;
       blocks[other != kNone ? other : landmark] = kNone;
     }
     std::vector<int32_t> order(vertices_.size());
@@ -269,7 +275,7 @@ class GraphReader {
   TextReader& text_;
   Problem problem_;
   std::vector<Vertex> vertices_;
-  std::unordered_map<uint64_t, Namesakes> ids_;
+  std::unordered_map<uint64_t, std::array<Namesakes, kIdsPerPage>> pages_;
   std::vector<Namesakes> shared_ids_;  // Those that stand for two.
   std::vector<double> estimate_;       // Of the line being read.
   std::vector<std::pair<uint64_t, int64_t>> fixes_;  // Id and line.

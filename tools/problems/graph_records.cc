@@ -1,5 +1,6 @@
-// The sizes are those that each type reads and writes in g2o (commit 3401322,
-// and its releases back to 2017) and in GTSAM's slam/dataset.cpp.
+// The sizes are those that each type reads and writes in g2o and in GTSAM's
+// slam/dataset.cpp. Optional numbers are those that only some writers give: g2o
+// at commit 3401322, its releases since 2017, its Python package, and TORO.
 
 #include "blockcrs/tools/problems/graph_records.h"
 
@@ -76,10 +77,10 @@ constexpr std::array kRecords = {
 
     // slam2d_addons
     Vertex("VERTEX_SEGMENT2D", kSegment, 4),
-    Vertex("VERTEX_LINE2D", kLine2, 2 + 2),
+    Vertex("VERTEX_LINE2D", kLine2, 2, 2),
     Edge("EDGE_SE2_SEGMENT2D", {&kSe2, &kSegment}, 4, 4),
     Edge("EDGE_SE2_SEGMENT2D_LINE", {&kSe2, &kSegment}, 2, 2),
-    Edge("EDGE_SE2_SEGMENT2D_POINTLINE", {&kSe2, &kSegment}, 3, 1 + 3),
+    Edge("EDGE_SE2_SEGMENT2D_POINTLINE", {&kSe2, &kSegment}, 3, 3, 1),
     Edge("EDGE_SE2_LINE2D", {&kSe2, &kLine2}, 2, 2),
     Edge("EDGE_LINE2D", {&kLine2, &kLine2}, 2, 2),
     Edge("EDGE_LINE2D_POINTXY", {&kLine2, &kXy}, 1, 1),
@@ -108,17 +109,17 @@ constexpr std::array kRecords = {
     Data("CACHE_SE3_OFFSET"),
     Data("CACHE_CAMERA"),
 
-    // slam3d_addons. The first two are TORO's, which may omit the information.
+    // slam3d_addons, with TORO's 3D records
     Vertex("VERTEX3", kSe3, 6),
     BareEdge("EDGE3", {&kSe3, &kSe3}, 6, 6, 21),
-    Vertex("VERTEX_PLANE", kPlane, 4 + 3),
+    Vertex("VERTEX_PLANE", kPlane, 4, 3),
     Vertex("VERTEX_LINE3D", kLine3, 6),
     Edge("EDGE_SE3_CALIB", {&kSe3, &kSe3, &kSe3}, 6, 7),
     Edge("EDGE_SE3_PLANE_CALIB", {&kSe3, &kPlane, &kSe3}, 3, 4 + 3),
     Edge("EDGE_SE3_LINE3D", {&kSe3, &kLine3}, 4, 1 + 6),
     Edge("EDGE_PLANE", {&kPlane, &kPlane}, 4, 4),
 
-    // sba. An edge's optional numbers are those that only some releases write.
+    // sba
     Vertex("VERTEX_CAM", kSe3, 7, 5),
     Vertex("VERTEX_INTRINSICS", kIntrinsics, 5),
     Vertex("VERTEX_XYZ", kXyz, 3),
@@ -129,7 +130,7 @@ constexpr std::array kRecords = {
     Edge("EDGE_CAM", {&kSe3, &kSe3}, 6, 7),
     Edge("EDGE_SCALE", {&kSe3, &kSe3}, 1, 1),
 
-    // expmap. Likewise.
+    // expmap
     Vertex("VERTEX_SE3:EXPMAP", kSe3, 7),
     Edge("EDGE_SE3:EXPMAP", {&kSe3, &kSe3}, 6, 7),
     Edge("EDGE_PROJECT_XYZ2UV:EXPMAP", {&kXyz, &kSe3}, 2, 1 + 2),
@@ -141,13 +142,13 @@ constexpr std::array kRecords = {
     Parameter("PARAMS_CAMERAPARAMETERS", 4),
 
     // sim3
-    Vertex("VERTEX_SIM3:EXPMAP", kSim3, 7 + 4),
-    Edge("EDGE_SIM3:EXPMAP", {&kSim3, &kSim3}, 7, 7),
+    Vertex("VERTEX_SIM3:EXPMAP", kSim3, 8, 3),
+    Edge("EDGE_SIM3:EXPMAP", {&kSim3, &kSim3}, 7, 7, 1),
     Edge("EDGE_PROJECT_SIM3_XYZ:EXPMAP", {&kXyz, &kSim3}, 2, 2),
     Edge("EDGE_PROJECT_INVERSE_SIM3_XYZ:EXPMAP", {&kXyz, &kSim3}, 2, 2),
 
     // icp
-    BareEdge("EDGE_V_V_GICP", {&kSe3, &kSe3}, 3, 12),
+    BareEdge("EDGE_V_V_GICP", {&kSe3, &kSe3}, 3, 12, 6),
 
     // data
     Data("ROBOTLASER1"),
