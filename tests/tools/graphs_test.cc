@@ -18,6 +18,7 @@ namespace blockcrs::tools {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::StartsWith;
 
@@ -87,6 +88,25 @@ TEST_F(GraphTest, AMistakeGetsTheLineAndTheCause) {
        }) {
     EXPECT_THAT(Refusal("a.g2o", kG2oSample + line),
                 StartsWith("a.g2o:9: " + message));
+  }
+}
+
+TEST_F(GraphTest, AnEdgesNumbersAreCheckedThoughUnused) {
+  const auto edge = [](const std::string& number) {
+    return "EDGE_SCALE 0 1 " + number + " 1";
+  };
+  for (const char* good :
+       {"-1", "2.", ".5", "-0.25", "+1e-3", "1.5e-05", "1D2", "nan"}) {
+    EXPECT_THAT(Read("a", edge(good)).row_block_sizes, ElementsAre(1));
+  }
+  for (const std::string bad :
+       {"-", ".", "-.", "--1", "1.2.3", "1,5", "1e", "1e+", "1e+5x"}) {
+    EXPECT_EQ(Refusal("a", edge(bad)),
+              "a:1: expected a number, found \"" + bad + "\"");
+  }
+  for (const std::string& huge :
+       {Repeat("9", 309), Repeat("9", 210) + "e+99", std::string("1e+309")}) {
+    EXPECT_THAT(Refusal("a", edge(huge)), HasSubstr("too large"));
   }
 }
 

@@ -29,6 +29,11 @@ bool IsWholeField(const char* begin, const Result& result) {
          result.ptr - begin <= TextReader::kMaxFieldBytes;
 }
 
+const char* AfterDigits(const char* text) {
+  while (*text >= '0' && *text <= '9') ++text;
+  return text;
+}
+
 // from_chars takes no plus sign.
 const char* AfterPlus(const char* field) {
   return field[0] == '+' && field[1] != '-' ? field + 1 : field;
@@ -205,6 +210,24 @@ double TextReader::FiniteReal(const char* what) {
   const double value = Real(what);
   if (!std::isfinite(value)) FailExpected(what, fmt::to_string(value));
   return value;
+}
+
+// A number of up to 200 bytes and an exponent below 100 cannot overflow, and so
+// needs no converting.
+void TextReader::SkipReal(const char* what) {
+  SkipBlanks();
+  const char* digits = next_ + (*next_ == '-' ? 1 : 0);
+  const char* point = AfterDigits(digits);
+  const char* end = *point == '.' ? AfterDigits(point + 1) : point;
+  if (*end == 'e' && (end[1] == '-' || end[1] == '+')) {
+    const ptrdiff_t length = AfterDigits(end + 2) - (end + 2);
+    if (length == 1 || length == 2) end += 2 + length;
+  }
+  if (point != digits && EndsField(*end) && end - next_ <= 200) {
+    next_ = end;
+  } else {
+    Real(what);
+  }
 }
 
 void TextReader::Fail(const std::string& cause) const { FailAt(line_, cause); }

@@ -49,6 +49,7 @@ class TextReader {
   int64_t Integer(const char* what, int64_t min, int64_t max);
   double Real(const char* what);
   double FiniteReal(const char* what);
+  void SkipReal(const char* what);  // Fails as Real does, and is faster.
 
   // Makes room for `count` items that a header promises, but never for more
   // bytes than the file has: a header can lie.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -47,8 +46,6 @@ class GraphReader {
  private:
   static constexpr int32_t kNone = -1;
   static constexpr int kMaxPlaceholder = 1021;  // A prime: no cell's period.
-  // Ids mostly come in runs, so they are hashed in pages (file_benchmark).
-  static constexpr uint64_t kIdsPerPage = 16;
 
   struct Vertex {
     uint64_t id;
@@ -67,10 +64,6 @@ class GraphReader {
     int32_t other = kNone;
   };
 
-  Namesakes& Named(uint64_t id) {
-    return pages_[id / kIdsPerPage][id % kIdsPerPage];
-  }
-
   void ReadRecord(const Record& record) {
     switch (record.role) {
       case Role::kFix:
@@ -78,7 +71,7 @@ class GraphReader {
       case Role::kData:
         return text_.SkipRestOfLine();
       case Role::kParameter:
-        return ReadNumbers(record, 1, [](double) {});
+        return ReadNumbers(record);
       case Role::kVertex:
         return ReadVertex(record);
       default:
@@ -96,7 +89,7 @@ class GraphReader {
   // Returns the vertex's index in vertices_.
   int32_t ReadId(const VertexKind& kind, Role role) {
     const uint64_t id = text_.Unsigned("a vertex id");
-    Namesakes& named = Named(id);
+    Namesakes& named = ids_[id];
     int32_t& index = kind.is_landmark ? named.landmark : named.other;
     if (index == kNone) {
       if (vertices_.size() == std::numeric_limits<int32_t>::max()) {
@@ -125,11 +118,16 @@ class GraphReader {
   }
 
   // The rest of a line with `count` measurements. No number goes into the
-  // result, but a damaged line must not pass.
-  template <typename Take>
-  void ReadNumbers(const Record& record, int64_t count, const Take& take) {
+  // result, but a damaged line must not pass. A vertex's go to estimate_.
+  void ReadNumbers(const Record& record, int64_t count = 1) {
     const auto read = [&](int64_t numbers, const char* what) {
-      for (int64_t i = 0; i < numbers; ++i) take(text_.Real(what));
+      for (int64_t i = 0; i < numbers; ++i) {
+        if (record.role == Role::kVertex) {
+          estimate_.push_back(text_.Real(what) + 0.0);  // Turns -0 into 0.
+        } else {
+          text_.SkipReal(what);
+        }
+      }
     };
     read(count * record.numbers, "a number");
     if (record.has_information) {
@@ -145,8 +143,7 @@ class GraphReader {
   void ReadVertex(const Record& record) {
     Vertex& vertex = vertices_[ReadId(*record.vertices[0], record.role)];
     estimate_.clear();
-    // Adding 0 turns -0 into 0.
-    ReadNumbers(record, 1, [&](double x) { estimate_.push_back(x + 0.0); });
+    ReadNumbers(record);
     const size_t estimate = std::hash<std::string_view>()(
         {reinterpret_cast<const char*>(estimate_.data()),
          estimate_.size() * sizeof(double)});
@@ -169,7 +166,7 @@ class GraphReader {
     }
     const int32_t count =
         record.role == Role::kSightings ? ReadMoreLandmarks(record) : 1;
-    ReadNumbers(record, count, [](double) {});
+    ReadNumbers(record, count);
     // Quadratic, but so was the information matrix.
     for (auto cell = cells.begin() + problem_.first_cell.back();
          cell != cells.end(); ++cell) {
@@ -223,7 +220,7 @@ class GraphReader {
     const std::vector<Namesakes> positions = FindPosesWithPositionPriors();
     for (const Namesakes& named : positions) blocks[named.landmark] = kNone;
     for (const auto& [id, line] : fixes_) {
-      const auto [landmark, other] = Named(id);
+      const auto [landmark, other] = ids_[id];
       if (landmark == kNone && other == kNone) {
         text_.FailAt(line, fmt::format("there is no vertex {} to FIX", id));
       }
@@ -275,7 +272,7 @@ class GraphReader {
   TextReader& text_;
   Problem problem_;
   std::vector<Vertex> vertices_;
-  std::unordered_map<uint64_t, std::array<Namesakes, kIdsPerPage>> pages_;
+  std::unordered_map<uint64_t, Namesakes> ids_;
   std::vector<Namesakes> shared_ids_;  // Those that stand for two.
   std::vector<double> estimate_;       // Of the line being read.
   std::vector<std::pair<uint64_t, int64_t>> fixes_;  // Id and line.
