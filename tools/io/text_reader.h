@@ -38,12 +38,18 @@ class TextReader {
   void ExpectLineEnd();
   void SkipRestOfLine();
 
+  // These take nothing, and last until the next call. The next field of this
+  // line, if any; and the text from there, for kMaxFieldBytes at the least.
+  std::string_view PeekWord();
+  std::string_view PeekText();
+
   // Each takes one field of this line. A word lasts until the next call.
   std::string_view Word(const char* what);
   uint64_t Unsigned(const char* what);
   int64_t Integer(const char* what, int64_t min, int64_t max);
   double Real(const char* what);
   double FiniteReal(const char* what);
+  void SkipReal(const char* what);  // Fails as Real does, and is faster.
 
   // Makes room for `count` items that a header promises, but never for more
   // bytes than the file has: a header can lie.
@@ -53,6 +59,7 @@ class TextReader {
                  std::min<size_t>(count, file_.stored_size() / sizeof(T)));
   }
 
+  const std::string& name() const { return file_.name(); }
   int64_t line() const { return line_; }
   [[noreturn]] void Fail(const std::string& cause) const;
   [[noreturn]] void FailAt(int64_t line, const std::string& cause) const;
