@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <cstddef>
 #include <cstdio>
 #include <exception>
 #include <iostream>
@@ -19,9 +20,14 @@ namespace {
 using blockcrs::Context;
 using solver::LinearSolver;
 
-Context MakeContext(const std::string& backend) {
-  if (backend == "cpu") return Context::Cpu();
-  return backend == "cuda" ? Context::Cuda() : Context::Best();
+// The CPU solves a smaller problem before a GPU has loaded its kernels.
+constexpr size_t kFewestObservationsForGpu = 10'000;
+
+Context MakeContext(const std::string& backend, size_t num_observations) {
+  if (backend == "cuda") return Context::Cuda();
+  return backend == "cpu" || num_observations < kFewestObservationsForGpu
+             ? Context::Cpu()
+             : Context::Best();
 }
 
 bool PrintIteration(const solver::Iteration& iteration) {
@@ -35,9 +41,10 @@ bool PrintIteration(const solver::Iteration& iteration) {
   return true;
 }
 
-void Adjust(const std::string& path, const Context& context,
+void Adjust(const std::string& path, const std::string& backend,
             solver::Options options) {
   blockcrs::tools::BalProblem problem = blockcrs::tools::ReadBal(path);
+  const Context context = MakeContext(backend, problem.observations.size());
   fmt::print("{}\n{} cameras, {} points, {} observations\n", context.Describe(),
              problem.num_cameras(), problem.num_points(),
              problem.observations.size());
@@ -67,7 +74,7 @@ int main(int argc, char** argv) try {
   app.option_defaults()->always_capture_default();
   app.add_option("FILE", path, "A BAL file: plain, .gz or .bz2, or - for stdin")
       ->required();
-  app.add_option("--backend", backend, "auto takes a GPU if there is one")
+  app.add_option("--backend", backend, "auto takes any GPU, unless the problem is tiny")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   app.add_option("--solver", method,
                  "Iterate on the Schur complement, or on the normal equations")
@@ -77,7 +84,7 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
 
   if (method == "cgnr") options.linear_solver = LinearSolver::kCgnr;
-  Adjust(path, MakeContext(backend), options);
+  Adjust(path, backend, options);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << "bundle_adjust: " << error.what() << '\n';
