@@ -74,7 +74,8 @@ int main(int argc, char** argv) try {
   app.option_defaults()->always_capture_default();
   app.add_option("FILE", path, "A BAL file: plain, .gz or .bz2, or - for stdin")
       ->required();
-  app.add_option("--backend", backend, "auto takes any GPU, unless the problem is tiny")
+  app.add_option("--backend", backend,
+                 "auto takes any GPU, unless the problem is tiny")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   app.add_option("--solver", method,
                  "Iterate on the Schur complement, or on the normal equations")

@@ -90,9 +90,9 @@ InvalidLayout Explain(const Context& context, RawLayout raw, Atomic64 fault) {
   const bool is_size = kind <= Fault::kColSize;
   const std::string number = std::to_string(static_cast<int64_t>(
       static_cast<uint64_t>(culprit.number) + (is_size ? 0 : base)));
-  const std::string bad_size = culprit.number < 0
-                                   ? "negative size " + number
-                                   : "size " + number + " is not below 2^31";
+  std::string bad_size = culprit.number < 0
+                             ? "negative size " + number
+                             : "size " + number + " is not below 2^31";
   const std::string from = base == 0 ? "" : ", counted from 1";
   const auto problem = [&]() -> std::string {
     switch (kind) {
