@@ -28,6 +28,14 @@ template <typename Index>
 inline constexpr int kStructureTile =
     (kStructureTileBytes - 16) / int{sizeof(Index)};
 
+// BSR with no plan: a thread block's values and threads, and the widest cell
+// with code of its own on the CPU.
+inline constexpr int kBsrTile = 2048;
+inline constexpr int kBsrThreads = 256;
+inline constexpr int kWidestCompiledBsr = 9;
+// A host thread asks for the values that are this many ahead.
+inline constexpr int kBsrValuesAhead = 512;
+
 // A term of a sum covers this many rows of a cell, and one thread adds this
 // many terms, unless either would take too much memory.
 inline constexpr int kRowsPerTerm = 32;

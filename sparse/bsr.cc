@@ -1,10 +1,57 @@
 #include "blockcrs/sparse/bsr.h"
 
+#include <algorithm>
+
+#include "blockcrs/context/arguments.h"
 #include "blockcrs/context/reach.h"
 #include "blockcrs/context/trace.h"
 #include "blockcrs/kernels/formats/bsr.h"
+#include "blockcrs/kernels/formats/expand_bsr.h"
+#include "blockcrs/kernels/structure/outputs.h"
+#include "blockcrs/sparse/structure.h"
 
-namespace blockcrs::internal {
+namespace blockcrs {
+namespace {
+
+// A negative size counts as 0 here; the layout will refuse it.
+CrsSizes SizesOf(const internal::RawLayout& bsr) {
+  const int64_t rows = std::max(bsr.row_size.shift, 0);
+  const int64_t cols = std::max(bsr.col_size.shift, 0);
+  if (bsr.num_cells > 0 && rows * cols > INT64_MAX / bsr.num_cells)
+    throw Overflow("the matrix has 2^63 non-zeros or more");
+  return {bsr.num_row_blocks * rows, bsr.num_col_blocks * cols,
+          bsr.num_cells * rows * cols};
+}
+
+}  // namespace
+
+void WriteCrs(const Context& context, const BsrArrays& bsr, ValueSpan values,
+              StructureArrays structure, MutableValueSpan crs_values) {
+  const internal::TraceRange range("WriteCrs");
+  context.RefuseCapture("a call that plans");
+  const internal::UploadedLayout uploaded = internal::Upload(context, bsr);
+  const CrsSizes sizes = SizesOf(uploaded.raw);
+  const bool wide = structure.row_offsets.wide();
+  internal::CheckFits(sizes, wide);
+
+  internal::Arguments arguments(context);
+  const auto length = internal::Length::AtLeast(sizes.num_nonzeros);
+  arguments.Note(
+      internal::Region::Of("the BSR's row_offsets", bsr.row_offsets));
+  arguments.Note(internal::Region::Of("col_blocks", bsr.col_blocks));
+  values = arguments.In("the value array", values, length);
+  structure = TakeStructure(structure, sizes, wide, arguments);
+  crs_values = arguments.Out("the CRS value array", crs_values, length);
+  if (!TryExpandBsr(context, uploaded.raw, values, structure, crs_values)) {
+    const BlockLayout layout = BlockLayout::FromBsr(context, bsr);
+    const ValueMap map(layout);
+    WriteStructure(layout, {}, structure);
+    map.Update(values, crs_values);
+  }
+  arguments.Finish();
+}
+
+namespace internal {
 
 AnyBsr::AnyBsr(const Context& context, const AnyCrs& a, CellShape cell,
                Widths widths)
@@ -36,4 +83,5 @@ const BsrStorage& AnyBsr::storage() const {
   return storage_;
 }
 
-}  // namespace blockcrs::internal
+}  // namespace internal
+}  // namespace blockcrs

@@ -20,6 +20,12 @@ Crs<Scalar, Index> ToCrs(const Context& context, const BsrArrays& bsr,
   return crs;
 }
 
+// One conversion, into the caller's arrays, which may be in any memory. Where
+// column blocks ascend it needs no plan, and is far quicker than ToCrs. Blocks.
+// It throws before anything is written.
+void WriteCrs(const Context& context, const BsrArrays& bsr, ValueSpan values,
+              StructureArrays structure, MutableValueSpan crs_values);
+
 // A BSR matrix in its context's memory: zero-based, column blocks ascending and
 // unique in each row block. Trivially copyable; it owns nothing.
 template <typename Scalar, typename Index = int32_t>

@@ -3,15 +3,14 @@
 #include <array>
 
 #include "blockcrs/context/arguments.h"
-#include "blockcrs/context/error.h"
 #include "blockcrs/context/trace.h"
+#include "blockcrs/kernels/structure/outputs.h"
 #include "blockcrs/kernels/structure/plan.h"
 #include "blockcrs/sparse/conversions.h"
 
 namespace blockcrs {
 namespace {
 
-using internal::Length;
 using internal::StructurePlan;
 
 void Write(const BlockLayout& layout, const internal::Selections& selections,
@@ -23,16 +22,7 @@ void Write(const BlockLayout& layout, const internal::Selections& selections,
   const StructurePlan plan(matrices, wide);
   internal::Arguments arguments(layout.context());
   for (int i = 0; i < static_cast<int>(matrices.size()); ++i) {
-    auto& [row_offsets, columns] = arrays[i];
-    const CrsSizes& sizes = plan.sizes(i);
-    row_offsets = arguments.Out("row_offsets", row_offsets,
-                                Length::AtLeast(sizes.num_rows + 1));
-    columns =
-        arguments.Out("columns", columns, Length::AtLeast(sizes.num_nonzeros));
-    if (row_offsets.wide() != wide ||
-        (!columns.empty() && columns.wide() != wide)) {
-      throw InvalidArgument("row offsets and columns must have one index type");
-    }
+    arrays[i] = TakeStructure(arrays[i], plan.sizes(i), wide, arguments);
   }
   plan.Write(arrays);
   arguments.Finish();

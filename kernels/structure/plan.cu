@@ -145,11 +145,7 @@ StructurePlan::StructurePlan(const Submatrices& matrices, bool wide_index)
                [&](const auto& p) { Count(context, chunks(p)); });
   ExclusiveSum(context, counts_);
   totals_ = FetchTotals(context, chunks(matrices[0].pattern()));
-  for (const CrsSizes& sizes : totals_.sizes) {
-    CheckFits(sizes.num_nonzeros, "non-zeros", wide_index);
-    CheckFits(sizes.num_rows, "rows", wide_index);
-    CheckFits(sizes.num_cols, "columns", wide_index);
-  }
+  for (const CrsSizes& sizes : totals_.sizes) CheckFits(sizes, wide_index);
 }
 
 void StructurePlan::Write(

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "blockcrs/context/any_span.h"
+#include "blockcrs/kernels/primitives/divide.cuh"
 #include "blockcrs/kernels/primitives/warp.cuh"
 #include "blockcrs/kernels/values/tables.h"
 
@@ -103,17 +104,6 @@ void PermuteTileOnHost(const P& p, int64_t t) {
   }
 }
 
-// k / length, for both at most a tile. The half leaves a margin of 2^-13 for a
-// float quotient whose error is 2^-22.
-__device__ inline uint32_t DivideInTile(uint32_t k, uint32_t length) {
-  static_assert(kValueTile <= 1 << 12);
-  float reciprocal;
-  asm("rcp.approx.ftz.f32 %0, %1;"
-      : "=f"(reciprocal)
-      : "f"(static_cast<float>(length)));
-  return __float2uint_rz((static_cast<float>(k) + 0.5F) * reciprocal);
-}
-
 // Entries mark their starts in a bit mask, so that counting bits tells each
 // value its entry. A warp takes consecutive words of the mask, a value a lane,
 // and has all its loads in flight at once. With kEarly, which is for plans that
@@ -161,7 +151,7 @@ class TileMover {
       ForEachValue(earlier, [&](int j, int e) {
         const CellEntry<Offset> entry = entry_at(e);
         const uint32_t k = Slot(j) - entry.start();
-        const uint32_t line = DivideInTile(k, entry.line_length());
+        const uint32_t line = DivideSmall<kValueTile>(k, entry.line_length());
         const uint32_t element = k - line * entry.line_length();
         const Offset to = entry.Destination(line, element, p.column_major);
         if ((loaded & 1U << j) == 0) return;

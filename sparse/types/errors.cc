@@ -37,6 +37,12 @@ void CheckFits(int64_t count, const char* what, bool wide_index) {
                  " do not fit int32_t indices: use int64_t");
 }
 
+void CheckFits(const CrsSizes& sizes, bool wide_index) {
+  CheckFits(sizes.num_nonzeros, "non-zeros", wide_index);
+  CheckFits(sizes.num_rows, "rows", wide_index);
+  CheckFits(sizes.num_cols, "columns", wide_index);
+}
+
 void CheckBelowLimit(int64_t count, const char* what) {
   if (count < kMax32) return;
   throw Overflow(std::to_string(count) + " " + what + " pass the limit of " +

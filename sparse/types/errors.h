@@ -5,6 +5,7 @@
 #include <string>
 
 #include "blockcrs/context/error.h"
+#include "blockcrs/sparse/types/crs_arrays.h"
 
 namespace blockcrs {
 
@@ -41,6 +42,7 @@ namespace internal {
 
 // Throws Overflow unless `count` of `what` fits the index type.
 void CheckFits(int64_t count, const char* what, bool wide_index);
+void CheckFits(const CrsSizes& sizes, bool wide_index);
 
 // Throws Overflow unless there are fewer than 2^31 - 1 of `what`.
 void CheckBelowLimit(int64_t count, const char* what);

@@ -108,6 +108,13 @@ TEST_P(GuideTest, Bsr) {
   Crs<double> j = ToCrs<double>(context, bsr, values);  // 1 2 5 6 3 4 7 8
   EXPECT_THAT(ValuesOf(context, j.ref()), ElementsAre(1, 2, 5, 6, 3, 4, 7, 8));
 
+  std::vector<int32_t> offsets(3);  // One for each row, and one more.
+  std::vector<int32_t> columns(values.size());
+  std::vector<double> entries(values.size());
+  WriteCrs(context, bsr, values, {offsets, columns}, entries);
+  EXPECT_THAT(columns, ElementsAre(0, 1, 4, 5, 0, 1, 4, 5));
+  EXPECT_THAT(entries, ElementsAre(1, 2, 5, 6, 3, 4, 7, 8));
+
   Bsr<double> blocks(context, j.ref(), {2, 2, CellOrder::kColumnMajor});
   blocks.Update(j.ref());                   // After each later j.Update.
   const BsrRef<double> ref = blocks.ref();  // 1 3 2 4 5 7 6 8
