@@ -4,6 +4,7 @@
 #include "blockcrs/python/binding/module.h"
 #include "blockcrs/sparse/assembler.h"
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/bsr.h"
 
 namespace blockcrs::python {
 namespace {
@@ -29,6 +30,19 @@ BlockLayout FromBsr(const Context& context, int32_t rows, int32_t cols,
                                         row_offsets,
                                         col_blocks,
                                         base});
+}
+
+void WriteCrs(const Context& context, int32_t rows, int32_t cols,
+              bool column_major, int64_t num_col_blocks, IndexSpan row_offsets,
+              IndexSpan col_blocks, ValueSpan values,
+              MutableIndexSpan crs_offsets, MutableIndexSpan columns,
+              MutableValueSpan crs_values) {
+  blockcrs::WriteCrs(context,
+                     {{rows, cols, OrderOf(column_major)},
+                      num_col_blocks,
+                      row_offsets,
+                      col_blocks},
+                     values, {crs_offsets, columns}, crs_values);
 }
 
 Assembler Assemble(const Context& context, IndexSpan heights, IndexSpan widths,
@@ -60,6 +74,8 @@ void BindLayouts(nb::module_& module) {
       .def_prop_ro("num_nonzeros", &BlockLayout::num_nonzeros)
       .def_prop_ro("num_values", &BlockLayout::num_values)
       .def_prop_ro("stored_cell", &StoredCell);
+
+  module.def("write_crs", &WriteCrs, NoGil());
 
   nb::class_<Assembler>(module, "Assembler")
       .def_static("make", &Assemble, NoGil())

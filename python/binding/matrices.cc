@@ -10,7 +10,6 @@
 #include "blockcrs/python/binding/module.h"
 #include "blockcrs/sparse/conversions.h"
 #include "blockcrs/sparse/schur_matrix.h"
-#include "blockcrs/sparse/structure.h"
 #include "blockcrs/sparse/sums.h"
 
 namespace blockcrs::python {
@@ -52,14 +51,6 @@ struct Schur : internal::AnySchurMatrix {
   using AnySchurMatrix::storage;
 };
 
-void WriteCrs(const BlockLayout& layout, ValueSpan values,
-              MutableIndexSpan row_offsets, MutableIndexSpan columns,
-              MutableValueSpan crs_values) {
-  const ValueMap map(layout);
-  WriteStructure(layout, {}, {row_offsets, columns});
-  map.Update(values, crs_values);
-}
-
 nb::tuple InverseOf(const AnySum& sum) {
   const ValueSpan values = sum.storage().values.span();
   return ViewsOf(sum.storage(), values.At(sum.inverse_values()));
@@ -70,8 +61,6 @@ nb::tuple InverseOf(const AnySum& sum) {
 void BindMatrices(nb::module_& module) {
   const nb::arg arg;
   nb::class_<Widths>(module, "Widths").def(nb::init<bool, bool>());
-
-  module.def("write_crs", &WriteCrs, NoGil());
 
   nb::class_<Conversions>(module, "Conversions")
       .def(nb::init<const BlockLayout&, const internal::Selections&, Widths,

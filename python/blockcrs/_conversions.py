@@ -5,7 +5,7 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._call import Call
-from ._checks import is_wide, widths
+from ._checks import integer, is_wide, widths
 from ._context import Context
 from ._errors import InvalidArgument
 from ._layout import WHOLE, BlockLayout, Bsr, Selection, core_selection, plan
@@ -23,20 +23,16 @@ def to_csr(
     of those. A block must not appear twice: see SciPy's `sum_duplicates`. For new values in the
     same pattern, `Crs` is quicker.
     """
-    row_offsets, col_blocks, values, cell_shape, num_col_blocks = Bsr.of(bsr)
+    row_offsets, col_blocks, values, (rows, cols), num_col_blocks = Bsr.of(bsr)
     # PyTorch keeps a transpose's cells so.
     column_major = not isinstance(values, np.ndarray) and values.stride(1) < values.stride(2)
-    layout = BlockLayout.from_bsr_arrays(
-        row_offsets,
-        col_blocks,
-        cell_shape,
-        num_col_blocks,
-        column_major=column_major,
-        context=context,
-    )
-    call = Call(layout.context)
-    cells = layout._values(call, values.mT if column_major else values)
-    shape, size = layout.shape, layout.num_nonzeros
+    call = Call.where(context, (row_offsets, col_blocks))
+    first_cell = call.indices(row_offsets, "row_offsets")
+    blocks = call.indices(col_blocks, "col_blocks")
+    cells = call.take(values.mT if column_major else values, "values")
+    if len(values) != blocks.size:
+        raise InvalidArgument(f"values has {len(values)} cells, not {blocks.size}")
+    shape, size = (max(first_cell.size - 1, 0) * rows, num_col_blocks * cols), cells.core.size
     if index_dtype is None:
         wide = col_blocks.itemsize == 8 or max(*shape, size) >= 2**31
     else:
@@ -45,7 +41,20 @@ def to_csr(
     offsets = call.new(shape[0] + 1, indices, integral=True)
     columns = call.new(size, indices, integral=True)
     entries = call.new(size, cells.kind())
-    call.run(_core.write_crs, layout._core, cells.core, offsets.core, columns.core, entries.core)
+    call.run(
+        _core.write_crs,
+        call.context._core,
+        integer(rows, "a cell's height"),
+        integer(cols, "a cell's width"),
+        column_major,
+        integer(num_col_blocks, "num_col_blocks"),
+        first_cell,
+        blocks,
+        cells.core,
+        offsets.core,
+        columns.core,
+        entries.core,
+    )
     return cells.library.csr(shape, (offsets.native, columns.native, entries.native), like=bsr)
 
 

@@ -95,7 +95,18 @@ class Widths:
     def __init__(self, scalar: bool, index: bool, /) -> None: ...
 
 def write_crs(
-    layout: Layout, values: Array, row_offsets: Array, columns: Array, crs_values: Array, /
+    context: Context,
+    rows: int,
+    cols: int,
+    column_major: bool,
+    num_col_blocks: int,
+    row_offsets: Array,
+    col_blocks: Array,
+    values: Array,
+    crs_offsets: Array,
+    columns: Array,
+    crs_values: Array,
+    /,
 ) -> None: ...
 
 class Conversions:
