@@ -24,10 +24,13 @@ using solver::LinearSolver;
 constexpr size_t kFewestObservationsForGpu = 10'000;
 
 Context MakeContext(const std::string& backend, size_t num_observations) {
-  if (backend == "cuda") return Context::Cuda();
+  // One solve reuses too little memory to repay the making of a pool.
+  blockcrs::ContextOptions options;
+  options.use_memory_pool = false;
+  if (backend == "cuda") return Context::Cuda(options);
   return backend == "cpu" || num_observations < kFewestObservationsForGpu
              ? Context::Cpu()
-             : Context::Best();
+             : Context::Best(options);
 }
 
 bool PrintIteration(const solver::Iteration& iteration) {

@@ -125,17 +125,19 @@ Run WithOurs(const Ours& how, const Settings& settings, double target,
     return run.cost > target && iteration.seconds < settings.max_seconds;
   };
   const Clock::time_point start = Clock::now();
-  ContextOptions threads;
-  threads.num_threads = settings.threads;
-  threads.use_memory_pool = how.pool;
-  const Context context =
-      how.gpu ? Context::Cuda(threads) : Context::Cpu(threads);
+  ContextOptions made;
+  made.num_threads = settings.threads;
+  std::shared_ptr<StatisticsResource> memory;
+  if (how.gpu) {
+    memory = std::make_shared<StatisticsResource>(
+        std::make_shared<DeviceResource>());
+    made.device_resource = memory;
+  }
+  const Context context = how.gpu ? Context::Cuda(made) : Context::Cpu(made);
   run.set_up = SecondsSince(start);
   run.set_up += solve(context, options).set_up;
   run.seconds = SecondsSince(start);
-  // The pool gives nothing back unless it is asked to.
-  if (context.pool() != nullptr)
-    run.peak_bytes = context.pool()->reserved_bytes();
+  if (memory) run.peak_bytes = memory->statistics().peak_bytes;
   return run;
 }
 

@@ -24,7 +24,6 @@ struct Settings {
 struct Ours {
   bool gpu = false;
   solver::LinearSolver method = solver::LinearSolver::kSchur;
-  bool pool = true;
 };
 
 // A solve, as far as the first iteration that met the target.
@@ -48,7 +47,7 @@ Run WithCeres(ceres::Problem& problem, const std::vector<double*>& e_blocks,
               ceres::Solver::Options options, const Settings& settings,
               double target);
 
-// Ours covers making the context, and so growing its memory pool.
+// Ours covers making the context, as the example makes it.
 Run WithOurs(const Ours& how, const Settings& settings, double target,
              const std::function<solver::Summary(
                  const Context&, const solver::Options&)>& solve);

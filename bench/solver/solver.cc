@@ -87,7 +87,6 @@ void Compare(const std::string& name, const Entrant& problem,
   };
   ours("CPU", {false});
   ours("GPU", {true});
-  ours("GPU, no pool", {true, solver::LinearSolver::kSchur, false});
   if (problem.eliminates)
     ours("GPU, CGNR", {true, solver::LinearSolver::kCgnr});
 }
