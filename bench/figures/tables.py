@@ -40,8 +40,10 @@ def table(header: Sequence[str], lines: Sequence[Sequence[str]], text_columns: i
 
 
 def time_of(row: Row | None) -> str:
-    if row is None or row.ms:
-        return number(row.ms) if row else ""
+    if row is None or not (row.ms or row.label):
+        return ""
+    if row.ms:
+        return number(row.ms)
     return "ERROR" if row.label.startswith("ERROR") else "fails"
 
 
@@ -97,16 +99,16 @@ def beside_peers(results: Results, pattern: str, operations: Sequence[str], peer
 
 
 def square_blocks(results: Results) -> str:
+    operations = ("bsr/whole", "cpu/bsr/whole")
     lines = [
         [
             text_of(w),
-            time_of(results.rows.get((w, "build/whole"))),
-            time_of(peer),
+            *(time_of(results.rows.get((w, o))) for o in operations),
+            time_of(results.peer(w, operations[0])),
         ]
-        for w in results.workloads(REAL)
-        if (peer := results.peer(w, "build/whole"))
+        for w in results.workloads("")
     ]
-    return table(["workload", title("build/whole"), "`bsr2csr`"], lines)
+    return table(["workload", "`WriteCrs`", "on the CPU", "`bsr2csr`"], lines)
 
 
 def times(results: Results, operations: Sequence[str], peer_of: str = "") -> str:
@@ -205,7 +207,7 @@ def markdown(results: Results) -> str:
         ("Conversions of other shapes", "", other_shapes(results)),
         (
             "Square blocks",
-            "The constructor starts from a validated layout.",
+            "From BSR to CRS. `WriteCrs` validates its input, and `bsr2csr` does not.",
             square_blocks(results),
         ),
         (

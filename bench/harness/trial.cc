@@ -1,5 +1,6 @@
 #include "blockcrs/bench/harness/trial.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -56,6 +57,21 @@ Buffer<double> Trial::Weights(int64_t count, int64_t first) const {
 Buffer<double> Trial::UnitDamping() const {
   if (!CanEliminate(scene_->shape())) throw NoResult("");
   return ToBuffer(context(), std::vector<double>(scene_->sizes().num_cols, 1));
+}
+
+SquareBsr Trial::AsBsr() const {
+  const Shape& shape = scene_->shape();
+  if (shape.num_cells() == 0) throw NoResult("");
+  const int side = shape.row_block_sizes[0];
+  const auto all_fit = [side](const std::vector<int32_t>& sizes) {
+    return std::all_of(sizes.begin(), sizes.end(),
+                       [side](int32_t size) { return size == side; });
+  };
+  if (!all_fit(shape.row_block_sizes) || !all_fit(shape.col_block_sizes) ||
+      !CellsAscend(shape))
+    throw NoResult("");
+  return {side, ToBuffer(context(), shape.first_cell),
+          ToBuffer(context(), shape.cell_col_blocks)};
 }
 
 Crs<double> Trial::Converted(Selection selection) const {

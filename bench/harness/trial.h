@@ -63,6 +63,13 @@ struct CrsBuffers {
   Buffer<double> values;
 };
 
+// A scene's structure as BSR, in a context's memory.
+struct SquareBsr {
+  int side;
+  Buffer<int32_t> first_cell;
+  Buffer<int32_t> col_blocks;
+};
+
 // One row of the benchmark while it runs: its inputs, its checker and its
 // stopwatch. It borrows its arguments.
 class Trial {
@@ -84,6 +91,9 @@ class Trial {
   // The D of the rows that eliminate E, which is 1 throughout. Throws NoResult
   // if a row block has two cells there.
   Buffer<double> UnitDamping() const;
+
+  // Throws NoResult unless the blocks are square, of one size, and in order.
+  SquareBsr AsBsr() const;
 
   // A peer's input, converted by the library.
   Crs<double> Converted(Selection selection = {}) const;

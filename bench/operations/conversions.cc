@@ -13,6 +13,7 @@
 #include "blockcrs/context/buffer.h"
 #include "blockcrs/context/copy.h"
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/bsr.h"
 #include "blockcrs/sparse/crs.h"
 #include "blockcrs/sparse/structure.h"
 #include "blockcrs/sparse/sums.h"
@@ -205,6 +206,23 @@ void Build(Trial& trial) {
       [&](const auto& m) { return K::Check(trial, m, K::kContent); });
 }
 
+void WriteFromBsr(Trial& trial) {
+  const SquareBsr bsr = trial.AsBsr();
+  const CrsSizes& sizes = trial.scene().sizes();
+  const BsrArrays arrays = {{bsr.side, bsr.side},
+                            sizes.num_cols / bsr.side,
+                            bsr.first_cell,
+                            bsr.col_blocks};
+  const ValueSpan values = trial.values();
+  CrsBuffers<> j(trial.context(), sizes, true);
+  trial.Measure(
+      [&] {
+        WriteCrs(trial.context(), arrays, values, {j.row_offsets, j.columns},
+                 j.values);
+      },
+      [&] { trial.check().Whole(j.arrays(), Content::kValues); });
+}
+
 template <typename K>
 void First(Trial& trial) {
   const SolverRows& rows = RowsOf(trial, K::kPacking);
@@ -276,6 +294,8 @@ std::vector<Operation> Conversions() {
       {"construct/split", Construct<Split>, kMain, kEither, kColumns},
       {"construct/scaled", Construct<Scaled>, kMain, kEither, kColumns},
       {"build/whole", Build<Whole<>>, kMain | kSolver, kBoth, kMatrix},
+      {"bsr/whole", WriteFromBsr, kMain | kSolver | kVariation | kUntuned,
+       kBoth, kMatrix},
 
       {"values/whole", Update<Whole<>>, kCommon, kBoth, kValues},
       {"values/whole", UpdateFloats, kFloats, kEither, kFloatValues},

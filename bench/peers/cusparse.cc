@@ -31,19 +31,20 @@ namespace {
 void Bsr2csr(Trial& trial) {
   const Shape& shape = trial.scene().shape();
   const Context& context = trial.context();
-  const SquareBsr bsr(trial);
+  const SquareBsr bsr = trial.AsBsr();
   const double* values = trial.values().data();
   CrsBuffers<> j(context, trial.scene().sizes(), true);
 
-  cusparseMatDescr_t general = bsr.general.get();
+  const auto general = General();
   cusparseHandle_t handle = CusparseHandle(context);
   trial.Measure(
       [&] {
         BLOCKCRS_CUSPARSE(cusparseDbsr2csr(
             handle, CUSPARSE_DIRECTION_ROW, shape.num_row_blocks(),
-            static_cast<int>(shape.col_block_sizes.size()), general, values,
-            bsr.first_cell.data(), bsr.col_blocks.data(), bsr.side, general,
-            j.values.data(), j.row_offsets.data(), j.columns.data()));
+            static_cast<int>(shape.col_block_sizes.size()), general.get(),
+            values, bsr.first_cell.data(), bsr.col_blocks.data(), bsr.side,
+            general.get(), j.values.data(), j.row_offsets.data(),
+            j.columns.data()));
       },
       [&] { trial.check().Whole(j.arrays(), Content::kValues); });
 }
@@ -182,7 +183,8 @@ void NormalBySpGemm(Trial& trial) {
 std::vector<Peer> CusparsePeers() {
   return {
 #if CUDART_VERSION < 14000
-      {"cusparse", "build/whole", Bsr2csr, kMain | kSolver, Runs::kGpu},
+      {"cusparse", "bsr/whole", Bsr2csr,
+       kMain | kSolver | kVariation | kUntuned, Runs::kGpu},
 #endif
       {"cusparse", "transpose/build", Csr2csc, kMain, Runs::kGpu},
       {"cusparse", "normal/build", NormalBySpGemm, kMain, Runs::kGpu},

@@ -144,7 +144,8 @@ void Transposing(Trial& trial) {
 #if CUDART_VERSION < 14000
 void Bsrmv(Trial& trial) {
   const Shape& shape = trial.scene().shape();
-  const SquareBsr bsr(trial);
+  const SquareBsr bsr = trial.AsBsr();
+  const auto general = General();
   if (bsr.side < 2) throw NoResult("");
   const double* values = trial.values().data();
   cusparseHandle_t handle = CusparseHandle(trial.context());
@@ -152,9 +153,8 @@ void Bsrmv(Trial& trial) {
     BLOCKCRS_CUSPARSE(cusparseDbsrmv(
         handle, CUSPARSE_DIRECTION_ROW, CUSPARSE_OPERATION_NON_TRANSPOSE,
         shape.num_row_blocks(), static_cast<int>(shape.col_block_sizes.size()),
-        shape.num_cells(), &kOne, bsr.general.get(), values,
-        bsr.first_cell.data(), bsr.col_blocks.data(), bsr.side, x.data(),
-        &kZero, y.data()));
+        shape.num_cells(), &kOne, general.get(), values, bsr.first_cell.data(),
+        bsr.col_blocks.data(), bsr.side, x.data(), &kZero, y.data()));
   });
 }
 #endif

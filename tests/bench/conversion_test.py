@@ -44,7 +44,9 @@ class ConversionTest(unittest.TestCase):
             "step/product/five",
         )
         expected = {f"{w}/cpu/{o}" for w in two_e_cells for o in schur}
-        self.assertEqual(untimed, expected)
+        self.assertEqual({name for name in untimed if "/bsr/" not in name}, expected)
+        self.assertIn("ragged/cpu/bsr/whole", untimed)
+        self.assertGreater(rows["mesh/cpu/bsr/whole"]["real_time"], 0)
         values = rows["pose/cpu/values/whole"]
         self.assertEqual(values["nonzeros"], 750 * 72)
         self.assertGreater(values["floor_ms"], 0)
@@ -61,7 +63,7 @@ class ConversionTest(unittest.TestCase):
         graph = self.folder / "my graph.g2o"
         graph.write_text(GRAPH)
         rows = self.rows(graph, "--no-peers", "--no-busy")
-        operations = [f"{name}/whole" for name in ("build", "values", "first")]
+        operations = [f"{name}/whole" for name in ("build", "bsr", "values", "first")]
         operations += ["normal/values"]
         operations += [f"product/{name}" for name in ("forward", "transposed", "normal")]
         operations += ["schur/values", "step/product", "step/solve"]
