@@ -39,23 +39,32 @@ constexpr Problem kHuge = {"over-2^31", {43'000, 14'100'000, 92'000'000}};
 // What the run may hold at once, at full scale.
 constexpr double kBudgetBytes = 60e9;
 
-struct Operation {
-  const char* name;
-  bool split;
-  bool transposed = false;
-  bool e_first = false;
-  bool multiplies = false;  // It times J'Jx from the blocks, and no update.
-  bool solves = false;      // Likewise for a step of ten iterations.
+enum class Work : uint8_t {
+  kUpdate,
+  kHostUpdate,  // From pageable memory.
+  kProduct,     // J'Jx from the blocks.
+  kStep,        // Of ten iterations.
 };
 
-constexpr std::array<Operation, 7> kOperations = {{
-    {"whole", false},
-    {"transposed", false, true},
-    {"E/F", true},
-    {"E/F, E first", true, false, true},
-    {"E/F transposed", true, true},
-    {"J'Jx", false, false, false, true},
-    {"step", false, false, false, false, true},
+struct Operation {
+  const char* name;
+  Work work;
+  bool split = false;
+  bool transposed = false;
+  bool e_first = false;
+};
+
+constexpr std::array<Operation, 10> kOperations = {{
+    {"whole", Work::kUpdate},
+    {"transposed", Work::kUpdate, false, true},
+    {"E/F", Work::kUpdate, true},
+    {"E/F, E first", Work::kUpdate, true, false, true},
+    {"E/F transposed", Work::kUpdate, true, true},
+    {"host", Work::kHostUpdate},
+    {"host, E first", Work::kHostUpdate, false, false, true},
+    {"host transposed", Work::kHostUpdate, false, true},
+    {"J'Jx", Work::kProduct},
+    {"step", Work::kStep},
 }};
 
 struct Result {
@@ -88,6 +97,7 @@ class Run {
     for (const Operation& operation : kOperations) {
       if (!only.empty() && only != operation.name) continue;
       Compare<double, int32_t>(kFinal, operation);
+      if (operation.work == Work::kHostUpdate) continue;
       Compare<float, int64_t>(kHuge, operation);
       if (operation.split) Compare<float, int32_t>(kHuge, operation);
     }
@@ -158,7 +168,7 @@ class Run {
       return operation.transposed ? selection.Transposed() : selection;
     };
     Result result;
-    if (operation.multiplies) {
+    if (operation.work == Work::kProduct) {
       Buffer<Scalar> values(context_, layout.num_values());
       FillValues(context_, values);
       auto j = Make<BlockMatrix>(result, layout);
@@ -167,17 +177,17 @@ class Run {
       Buffer<double> x = ToBuffer(context_, std::vector(j.num_cols(), 1.0));
       Buffer<double> y(context_, x.size());
       result.ms = MedianMs([&] { j.MultiplyNormal(x, y); });
-    } else if (operation.solves) {
+    } else if (operation.work == Work::kStep) {
       Solve<Scalar>(result, layout, points);
     } else if (operation.split) {
       const auto ef = Measure<Scalar, PartitionedCrs<Scalar, Index>>(
-          result, layout, points,
+          result, operation.work, layout, points,
           operation.transposed ? Orientation::kTransposed : Orientation::kAsIs);
       Check(context_, bundle, oriented(Selection::E(points)), ef.e());
       Check(context_, bundle, oriented(Selection::F(points)), ef.f());
     } else {
       const auto j = Measure<Scalar, Crs<Scalar, Index>>(
-          result, layout, oriented(Selection::Whole()));
+          result, operation.work, layout, oriented(Selection::Whole()));
       Check(context_, bundle, oriented(Selection::Whole()), j.ref());
     }
     return result;
@@ -217,12 +227,16 @@ class Run {
   }
 
   template <typename Scalar, typename Matrix, typename... Arguments>
-  Matrix Measure(Result& result, const BlockLayout& layout,
+  Matrix Measure(Result& result, Work work, const BlockLayout& layout,
                  Arguments... arguments) {
     auto matrix = Make<Matrix>(result, layout, arguments...);
     Buffer<Scalar> values(context_, layout.num_values());
     FillValues(context_, values);
-    result.ms = MedianMs([&] { matrix.Update(values); });
+    std::vector<Scalar> on_host;
+    if (work == Work::kHostUpdate) on_host = ToHost(context_, values);
+    const ValueSpan source =
+        on_host.empty() ? ValueSpan(values) : ValueSpan(on_host);
+    result.ms = MedianMs([&] { matrix.Update(source); });
     return matrix;
   }
 

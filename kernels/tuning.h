@@ -18,6 +18,10 @@ inline constexpr int kTileThreads = kEarlyLoads ? 256 : 512;
 // Below this many values, a kernel copies sooner than cudaMemcpyAsync.
 inline constexpr int kMinValuesForMemcpy = 1 << 20;
 
+// Each window of host values costs a scattered plan a visit to all its tiles.
+// From about twice this many values on, that would take longer than the bus.
+inline constexpr int kMostWindowedValues = 128 << 20;
+
 // Row blocks whose structure is planned together, one a thread.
 inline constexpr int kRowBlocksPerChunk = 256;
 

@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "blockcrs/context/arguments.h"
+#include "blockcrs/context/buffer.h"
 #include "blockcrs/context/device.h"
 #include "blockcrs/context/error.h"
 #include "blockcrs/context/staging.h"
 #include "blockcrs/context/trace.h"
+#include "blockcrs/kernels/tuning.h"
 #include "blockcrs/kernels/values/permute.h"
 #include "blockcrs/kernels/values/plan.h"
 
@@ -54,18 +56,29 @@ HostSource SourceFor(ValueSpan values, Span<const Destination> destinations,
           }};
 }
 
+// Room for a copy of the source, or none if there is not that much to spare.
+Buffer<char> RoomFor(const Context& context, size_t bytes) {
+  try {
+    return {context, static_cast<int64_t>(bytes)};
+  } catch (const OutOfMemory&) {
+    return {};
+  }
+}
+
 void SendOverBus(const Context& context, const HostSource& source,
                  Span<const Destination> destinations, ValueSpan scale) {
   int64_t begin = INT64_MAX;
   int64_t end = 0;
   int64_t total = 0;
   bool copies = true;
+  bool scattered = false;
   for (const Destination& destination : destinations) {
     const ValuePlan& plan = destination.map->impl();
     if (plan.sizes.num_nonzeros == 0) continue;
     begin = std::min(begin, plan.source_begin());
     end = std::max(end, plan.source_end());
     total += plan.sizes.num_nonzeros;
+    scattered = scattered || plan.survey.scattered;
     copies = copies && OnlyCopies(plan, scale) &&
              destination.values.element_bytes() == source.element_bytes;
   }
@@ -78,17 +91,22 @@ void SendOverBus(const Context& context, const HostSource& source,
     }
     return;
   }
-  context.staging().Pass(
-      source, begin, end, [&](const void* window, int64_t from, int64_t to) {
-        const ValueSpan arrived =
-            source.element_bytes == sizeof(double)
-                ? ValueSpan(static_cast<const double*>(window), to - from)
-                : ValueSpan(static_cast<const float*>(window), to - from);
-        for (const Destination& destination : destinations) {
-          Permute(destination.map->impl(), arrived, from, scale,
-                  destination.values);
-        }
-      });
+  const auto permute = [&](const void* window, int64_t from, int64_t to) {
+    const ValueSpan arrived =
+        source.element_bytes == sizeof(double)
+            ? ValueSpan(static_cast<const double*>(window), to - from)
+            : ValueSpan(static_cast<const float*>(window), to - from);
+    for (const Destination& destination : destinations) {
+      Permute(destination.map->impl(), arrived, from, scale,
+              destination.values);
+    }
+  };
+  Buffer<char> whole;
+  if (scattered && end - begin > kMostWindowedValues)
+    whole = RoomFor(context, (end - begin) * source.element_bytes);
+  if (whole.empty()) return context.staging().Pass(source, begin, end, permute);
+  context.staging().Upload(source, begin, end, whole.data());
+  permute(whole.data(), begin, end);
 }
 
 }  // namespace

@@ -2,10 +2,14 @@ load("//tools/bazel:defs.bzl", "blockcrs_test")
 
 blockcrs_test(
     name = "formula_bundle_test",
-    srcs = ["formula_bundle_test.cc"],
+    srcs = [
+        "formula_bundle_test.cc",
+        "host_update_test.cc",
+    ],
     deps = [
         "//:blockcrs",
         "//bench/workloads:formula_bundle",
+        "//kernels:tuning",
         "//tests/support:backends",
     ],
 )
