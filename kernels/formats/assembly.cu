@@ -161,9 +161,9 @@ void RunRound(const Context& context, const Assembly::Round& round,
       context, "Assemble", CeilDiv(size, batch),
       [=] BLOCKCRS_HOST_DEVICE(int64_t item) {
         int64_t v = item * batch;
-        int32_t p = LowerBoundNear(start, 1, static_cast<int32_t>(start.size()),
-                                   v + 1, static_cast<double>(v) / size) -
-                    1;
+        int32_t p =
+            FindIntervalNear(start, 0, static_cast<int32_t>(start.size()), v,
+                             static_cast<double>(v) / size);
         for (const int64_t end = std::min(v + batch, size); v < end; ++v) {
           while (start[p + 1] <= v) ++p;
           const int64_t k = v - start[p];

@@ -14,9 +14,8 @@ namespace {
 // item i of `count`.
 BLOCKCRS_HOST_DEVICE int32_t IntervalOf(IndexSpan start, int64_t i,
                                         int64_t count) {
-  return LowerBoundNear(start, 1, static_cast<int32_t>(start.size()), i + 1,
-                        static_cast<double>(i) / count) -
-         1;
+  return FindIntervalNear(start, 0, static_cast<int32_t>(start.size()), i,
+                          static_cast<double>(i) / count);
 }
 
 // Where a row's entry in that column is, or -1. It is likely `guess` along.

@@ -71,9 +71,8 @@ struct Expansion {
   };
 
   BLOCKCRS_HOST_DEVICE int32_t RowBlockOf(int64_t cell) const {
-    return LowerBoundNear(bsr.first_cell, 1, bsr.num_row_blocks, cell + 1,
-                          static_cast<double>(cell) / bsr.num_cells) -
-           1;
+    return FindIntervalNear(bsr.first_cell, 0, bsr.num_row_blocks, cell,
+                            static_cast<double>(cell) / bsr.num_cells);
   }
 
   // Of a cell whose row block has the cells [begin, end).

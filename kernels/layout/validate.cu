@@ -185,9 +185,8 @@ Buffer<int64_t> CheckCells(const Context& context, RawLayout raw,
         areas[c] = 0;
         if (c == raw.num_cells) return;
         const int32_t r =
-            LowerBoundNear(raw.first_cell, 1, raw.num_row_blocks, c + 1,
-                           static_cast<double>(c) / raw.num_cells) -
-            1;
+            FindIntervalNear(raw.first_cell, 0, raw.num_row_blocks, c,
+                             static_cast<double>(c) / raw.num_cells);
         row_block[c] = r;
         const int64_t block = raw.col_block[c];
         if (block < 0 || block >= raw.num_col_blocks) {

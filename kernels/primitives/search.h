@@ -92,6 +92,14 @@ BLOCKCRS_HOST_DEVICE int32_t FindInterval(const Array& start, int32_t begin,
   return LowerBound(start, begin + 1, end, item + 1) - 1;
 }
 
+// The same, for one that is likely to be about `fraction` of the way along.
+template <typename Array>
+BLOCKCRS_HOST_DEVICE int32_t FindIntervalNear(const Array& start, int32_t begin,
+                                              int32_t end, int64_t item,
+                                              double fraction) {
+  return LowerBoundNear(start, begin + 1, end, item + 1, fraction) - 1;
+}
+
 }  // namespace blockcrs::internal
 
 #endif  // BLOCKCRS_KERNELS_PRIMITIVES_SEARCH_H_

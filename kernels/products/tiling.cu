@@ -88,9 +88,8 @@ Buffer<int32_t> FindTiles(const Layout& layout, Span<const TileStart> start) {
   int32_t* of_cell = buffer.data();
   ForEach(layout.context, "FindTiles", cells,
           [=] BLOCKCRS_HOST_DEVICE(int32_t c) {
-            of_cell[c] = LowerBoundNear(FirstCells{start.data()}, 1, count,
-                                        c + 1, static_cast<double>(c) / cells) -
-                         1;
+            of_cell[c] = FindIntervalNear(FirstCells{start.data()}, 0, count, c,
+                                          static_cast<double>(c) / cells);
           });
   return buffer;
 }

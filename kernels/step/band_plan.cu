@@ -54,9 +54,8 @@ Buffer<int32_t> SortCells(const Context& context, TileContents all) {
         const int32_t unit =
             tracks.track_of[s] + std::max(s - tracks.num_e_slices, 0);
         const int32_t tile =
-            LowerBoundNear(all.first_unit, 1, all.num_tiles, unit + int64_t{1},
-                           static_cast<double>(s) / tracks.num_slices) -
-            1;
+            FindIntervalNear(all.first_unit, 0, all.num_tiles, unit,
+                             static_cast<double>(s) / tracks.num_slices);
         int32_t pair = tracks.f_pairs_before[s];
         for (int32_t c = tracks.f_cells_before[s], cell = tracks.FirstFCell(s);
              c < tracks.f_cells_before[s + 1]; ++c, ++cell) {

@@ -64,9 +64,8 @@ void SortSlices(const Context& context, const int64_t* slices_before,
   Sorted sorted = SortBy(
       context, count, BitsFor(num_e + int64_t{1}),
       [=] BLOCKCRS_HOST_DEVICE(int32_t s) {
-        row_block[s] = LowerBoundNear(slices_before, 1, p.num_row_blocks, s + 1,
-                                      static_cast<double>(s) / count) -
-                       1;
+        row_block[s] = FindIntervalNear(slices_before, 0, p.num_row_blocks, s,
+                                        static_cast<double>(s) / count);
         return std::min(p.col_block[p.first_cell[row_block[s]]], num_e);
       });
   order.track_of = std::move(sorted.keys);
