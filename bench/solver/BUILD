@@ -11,7 +11,7 @@ blockcrs_library(
     ],
 )
 
-# Ceres 2.1 multiplies on one thread; docs/performance.md says how to choose another.
+# Ceres 2.1 multiplies on one thread; docs/bundle-adjustment.md says how to choose another.
 blockcrs_binary(
     name = "solver",
     srcs = [

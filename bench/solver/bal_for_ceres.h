@@ -15,7 +15,12 @@
 // What the benchmarks that give a BAL problem to Ceres share.
 namespace blockcrs::bench {
 
-// The named files, and then a generated scene of Ladybug-1723's size.
+// A generated scene of Ladybug-1723's size.
+inline tools::BalProblem Bal1723(uint64_t seed) {
+  return tools::GenerateScene(1723, 156'502, 678'718, seed);
+}
+
+// The named files, and then that scene.
 inline std::vector<std::pair<std::string, tools::BalProblem>> LoadBalProblems(
     const std::vector<std::string>& paths, uint64_t seed) {
   std::vector<std::pair<std::string, tools::BalProblem>> problems;
@@ -23,8 +28,7 @@ inline std::vector<std::pair<std::string, tools::BalProblem>> LoadBalProblems(
   for (const std::string& path : paths) {
     problems.emplace_back(path, tools::ReadBal(path));
   }
-  problems.emplace_back("generated scene of bal-1723's size",
-                        tools::GenerateScene(1723, 156'502, 678'718, seed));
+  problems.emplace_back("generated scene of bal-1723's size", Bal1723(seed));
   return problems;
 }
 

@@ -129,7 +129,7 @@ Entrant FromCeres(const std::function<std::unique_ptr<CeresProblem>()>& make,
 
 tools::BalProblem Scene(const std::string& name, uint64_t seed) {
   return name == "bal-1723"
-             ? tools::GenerateScene(1723, 156'502, 678'718, seed)
+             ? Bal1723(seed)
              : tools::GenerateScene(2000, 700'000, 2'000'000, seed);
 }
 
