@@ -1,7 +1,6 @@
 #include "blockcrs/sparse/assembler.h"
 
 #include "blockcrs/context/arguments.h"
-#include "blockcrs/context/error.h"
 #include "blockcrs/context/trace.h"
 #include "blockcrs/kernels/formats/assembly.h"
 
@@ -45,14 +44,9 @@ Assembler::Assembler(Assembler&&) noexcept = default;
 Assembler& Assembler::operator=(Assembler&&) noexcept = default;
 Assembler::~Assembler() = default;
 
-Assembler::State& Assembler::state() const {
-  if (!state_) throw InvalidArgument("the assembler has been moved from");
-  return *state_;
-}
+const BlockLayout& Assembler::layout() const { return state_->layout; }
 
-const BlockLayout& Assembler::layout() const { return state().layout; }
-
-int64_t Assembler::num_values() const { return state().assembly.num_values(); }
+int64_t Assembler::num_values() const { return state_->assembly.num_values(); }
 
 void Assembler::Sum(ValueSpan values, MutableValueSpan sums) {
   const internal::TraceRange range("Assembler::Sum");
@@ -61,7 +55,7 @@ void Assembler::Sum(ValueSpan values, MutableValueSpan sums) {
       arguments.In("the value array", values, Length::Exactly(num_values()));
   sums = arguments.Out("the array of sums", sums,
                        Length::AtLeast(layout().num_values()));
-  state().assembly.Sum(values, sums);
+  state_->assembly.Sum(values, sums);
   arguments.Finish();
 }
 

@@ -2,11 +2,11 @@
 #define BLOCKCRS_SPARSE_ASSEMBLER_H_
 
 #include <cstdint>
-#include <memory>
 
 #include "blockcrs/context/any_span.h"
 #include "blockcrs/context/context.h"
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/state_ptr.h"
 
 namespace blockcrs {
 
@@ -38,9 +38,7 @@ class Assembler {
  private:
   struct State;
 
-  State& state() const;
-
-  std::unique_ptr<State> state_;
+  internal::StatePtr<State> state_;
 };
 
 }  // namespace blockcrs

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/state_ptr.h"
 
 namespace blockcrs {
 
@@ -60,7 +60,7 @@ class BlockMatrix {
 
   void Take(ValueSpan values, bool copy);
 
-  std::unique_ptr<State> state_;
+  internal::StatePtr<State> state_;
 };
 
 }  // namespace blockcrs

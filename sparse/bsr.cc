@@ -60,7 +60,7 @@ AnyBsr::AnyBsr(const Context& context, const AnyCrs& a, CellShape cell,
   context.RefuseCapture("a call that plans");
   CheckReach(context, Region::Of("row_offsets", a.row_offsets));
   CheckReach(context, Region::Of("columns", a.columns));
-  storage_ = PlanBsr(context, a, cell, widths);
+  storage_ = std::make_unique<BsrStorage>(PlanBsr(context, a, cell, widths));
   Update(a);
 }
 
@@ -75,12 +75,6 @@ void AnyBsr::Update(const AnyCrs& a) {
   }
   CheckReach(context_, Region::Of("the value array", a.values));
   FillBsr(context_, a, storage());
-}
-
-const BsrStorage& AnyBsr::storage() const {
-  if (storage_.row_offsets.size_bytes() == 0)
-    throw InvalidArgument("the matrix has been moved from");
-  return storage_;
 }
 
 }  // namespace internal

@@ -6,6 +6,7 @@
 #include "blockcrs/context/context.h"
 #include "blockcrs/sparse/block_layout.h"
 #include "blockcrs/sparse/crs.h"
+#include "blockcrs/sparse/state_ptr.h"
 #include "blockcrs/sparse/types/bsr_storage.h"
 
 // To and from BSR, whose cells all have one shape.
@@ -48,12 +49,12 @@ class AnyBsr {
          Widths widths);
 
   void Update(const AnyCrs& a);
-  const BsrStorage& storage() const;
+  const BsrStorage& storage() const { return *storage_; }
 
  private:
   Context context_;
   AnyCrs source_;  // Only to be compared: its arrays may be gone.
-  BsrStorage storage_;
+  StatePtr<BsrStorage> storage_;
 };
 
 }  // namespace internal

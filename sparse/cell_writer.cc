@@ -7,14 +7,15 @@
 
 namespace blockcrs::internal {
 
-Places MakePlaces(const BlockLayout& layout, const Selections& selections,
-                  bool wide_index) {
+StatePtr<Places> MakePlaces(const BlockLayout& layout,
+                            const Selections& selections, bool wide_index) {
   const TraceRange range("CellPlaces");
   const Submatrices matrices = Select(layout.impl(), selections);
   const StructurePlan structure(matrices, wide_index);
-  return {layout.context(), MakeWriterTable(matrices, wide_index),
-          structure.sizes(0).num_nonzeros, structure.sizes(1).num_nonzeros,
-          matrices[0].transposed()};
+  return std::make_unique<Places>(
+      Places{layout.context(), MakeWriterTable(matrices, wide_index),
+             structure.sizes(0).num_nonzeros, structure.sizes(1).num_nonzeros,
+             matrices[0].transposed()});
 }
 
 void CheckWriterArrays(const Places& places, ValueSpan first,

@@ -9,6 +9,7 @@
 #include "blockcrs/context/span.h"
 #include "blockcrs/sparse/block_layout.h"
 #include "blockcrs/sparse/conversions.h"
+#include "blockcrs/sparse/state_ptr.h"
 #include "blockcrs/sparse/types/crs_storage.h"
 
 namespace blockcrs {
@@ -76,8 +77,8 @@ struct Places {
   bool transposed;
 };
 
-Places MakePlaces(const BlockLayout& layout, const Selections& selections,
-                  bool wide_index);
+StatePtr<Places> MakePlaces(const BlockLayout& layout,
+                            const Selections& selections, bool wide_index);
 void CheckWriterArrays(const Places& places, ValueSpan first, ValueSpan second);
 
 }  // namespace internal
@@ -106,12 +107,12 @@ class CellPlaces {
   CellWriter<Scalar, Index> WriterTo(
       Span<Scalar> values,
       Span<typename Span<Scalar>::value_type> f_values = {}) const {
-    internal::CheckWriterArrays(places_, values, f_values);
+    internal::CheckWriterArrays(*places_, values, f_values);
     CellWriter<Scalar, Index> writer;
-    writer.entries_ = places_.table.data<typename decltype(writer)::Entry>();
+    writer.entries_ = places_->table.data<typename decltype(writer)::Entry>();
     writer.first_ = values.data();
     writer.second_ = f_values.data();
-    writer.transposed_ = places_.transposed;
+    writer.transposed_ = places_->transposed;
     return writer;
   }
   template <typename Array, typename Scalar = internal::ElementOf<Array>>
@@ -124,7 +125,7 @@ class CellPlaces {
  private:
   static constexpr bool kWide = internal::WidthsOf<double, Index>().index;
 
-  internal::Places places_;
+  internal::StatePtr<internal::Places> places_;
 };
 
 }  // namespace blockcrs

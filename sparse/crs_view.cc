@@ -15,16 +15,16 @@ bool CanView(const BlockLayout& layout, Selection selection) {
 
 namespace internal {
 
-Converted MakeView(const BlockLayout& layout, Selection selection,
-                   bool wide_index) {
+StatePtr<Converted> MakeView(const BlockLayout& layout, Selection selection,
+                             bool wide_index) {
   const TraceRange range("CrsView");
   if (!CanView(layout, selection)) {
     throw InvalidArgument(
         "the selection's values do not lie in CRS order: convert them with "
         "Crs");
   }
-  return std::move(
-      MakeStructures(layout, {selection}, wide_index, Scaling::kOff)[0]);
+  return std::make_unique<Converted>(std::move(
+      MakeStructures(layout, {selection}, wide_index, Scaling::kOff)[0]));
 }
 
 int64_t ViewOffset(const ValueMap& map, ValueSpan values) {

@@ -6,6 +6,7 @@
 #include "blockcrs/context/span.h"
 #include "blockcrs/sparse/block_layout.h"
 #include "blockcrs/sparse/conversions.h"
+#include "blockcrs/sparse/state_ptr.h"
 #include "blockcrs/sparse/types/crs_arrays.h"
 #include "blockcrs/sparse/types/crs_storage.h"
 #include "blockcrs/sparse/value_map.h"
@@ -17,8 +18,8 @@ namespace blockcrs {
 bool CanView(const BlockLayout& layout, Selection selection = {});
 
 namespace internal {
-Converted MakeView(const BlockLayout& layout, Selection selection,
-                   bool wide_index);
+StatePtr<Converted> MakeView(const BlockLayout& layout, Selection selection,
+                             bool wide_index);
 int64_t ViewOffset(const ValueMap& map, ValueSpan values);
 }  // namespace internal
 
@@ -34,8 +35,8 @@ class CrsView {
   // `values` is the layout's whole value array, in the context's memory. The
   // result is valid while both it and this view are.
   CrsRef<Scalar, Index> Over(Span<const Scalar> values) const {
-    auto ref = internal::RefOf<Scalar, Index>(converted_.storage);
-    ref.values = values.data() + internal::ViewOffset(converted_.map, values);
+    auto ref = internal::RefOf<Scalar, Index>(converted_->storage);
+    ref.values = values.data() + internal::ViewOffset(converted_->map, values);
     return ref;
   }
   template <typename Owner, typename = internal::IfTemporaryOwner<Owner>>
@@ -43,7 +44,7 @@ class CrsView {
       delete;
 
  private:
-  internal::Converted converted_;
+  internal::StatePtr<internal::Converted> converted_;
 };
 
 }  // namespace blockcrs

@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <utility>
 
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/state_ptr.h"
 
 namespace blockcrs {
 
@@ -82,7 +82,7 @@ class SchurComplement {
   void Take(ValueSpan values, bool copy, ValueSpan diagonal);
   void Check() const;
 
-  std::unique_ptr<State> state_;
+  internal::StatePtr<State> state_;
 };
 
 }  // namespace blockcrs

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
+#include "blockcrs/sparse/state_ptr.h"
 #include "blockcrs/sparse/sums.h"
 
 namespace blockcrs {
@@ -58,7 +58,7 @@ class AnySchurMatrix {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  StatePtr<State> state_;
 };
 
 }  // namespace internal

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/state_ptr.h"
 #include "blockcrs/sparse/types/ranks.h"
 #include "blockcrs/sparse/types/step.h"
 
@@ -63,7 +64,7 @@ class StepSolver {
 
   void Take(ValueSpan values, bool copy, ValueSpan residuals);
 
-  std::unique_ptr<State> state_;
+  internal::StatePtr<State> state_;
 };
 
 }  // namespace blockcrs

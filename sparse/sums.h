@@ -3,11 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "blockcrs/context/context.h"
 #include "blockcrs/context/span.h"
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/state_ptr.h"
 #include "blockcrs/sparse/types/crs_arrays.h"
 #include "blockcrs/sparse/types/crs_storage.h"
 
@@ -62,7 +62,7 @@ class AnySum {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  StatePtr<State> state_;
 };
 
 // The public face of the sums that are matrices.

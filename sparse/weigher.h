@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/state_ptr.h"
 #include "blockcrs/sparse/types/weights.h"
 
 namespace blockcrs {
@@ -41,7 +41,7 @@ class Weigher {
                       MutableValueSpan out);
 
  private:
-  std::unique_ptr<internal::WeightPlan> plan_;
+  internal::StatePtr<internal::WeightPlan> plan_;
 };
 
 }  // namespace blockcrs

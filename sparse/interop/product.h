@@ -2,9 +2,9 @@
 #define BLOCKCRS_SPARSE_INTEROP_PRODUCT_H_
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 
+#include "blockcrs/sparse/state_ptr.h"
 #include "blockcrs/sparse/types/crs_storage.h"
 
 struct cusparseSpMatDescr;  // What a cusparseSpMatDescr_t points to.
@@ -31,7 +31,7 @@ class AnyProduct {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  StatePtr<State> state_;
 };
 
 }  // namespace internal

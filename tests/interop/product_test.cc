@@ -359,6 +359,15 @@ TEST_P(ProductTest, AllocatesOnlyInTheConstructorAndLeaksNothing) {
   EXPECT_EQ(resource->statistics().live_bytes, 0);
 }
 
+TEST_P(ProductTest, ThrowsOnceMovedFrom) {
+  const Stored<double, int32_t> a(context(), Small());
+  Product product(context(), a.ref());
+  const Product<double> taken = std::move(product);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  EXPECT_THAT([&] { product.Multiply({}, {}); },
+              ThrowsMessage<InvalidArgument>(HasSubstr("moved from")));
+}
+
 TEST_P(ProductTest, RefusesWrongArgumentsBeforeWriting) {
   const Stored<double, int32_t> a(context(), Small());
   Product product(context(), a.ref());
