@@ -43,7 +43,10 @@ void WriteCrs(const Context& context, const BsrArrays& bsr, ValueSpan values,
   structure = TakeStructure(structure, sizes, wide, arguments);
   crs_values = arguments.Out("the CRS value array", crs_values, length);
   if (!TryExpandBsr(context, uploaded.raw, values, structure, crs_values)) {
-    const BlockLayout layout = BlockLayout::FromBsr(context, bsr);
+    BsrArrays in_reach = bsr;  // So that nothing is uploaded again.
+    in_reach.row_offsets = uploaded.raw.first_cell.numbers;
+    in_reach.col_blocks = uploaded.raw.col_block.numbers;
+    const BlockLayout layout = BlockLayout::FromBsr(context, in_reach);
     const ValueMap map(layout);
     WriteStructure(layout, {}, structure);
     map.Update(values, crs_values);
