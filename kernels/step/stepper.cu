@@ -1,8 +1,5 @@
-#include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <string>
-#include <vector>
 
 #include "blockcrs/context/dry_run.h"
 #include "blockcrs/kernels/primitives/assign.h"
@@ -13,8 +10,8 @@
 namespace blockcrs::internal {
 namespace {
 
-// For each of E's columns, whether another rank has its rows. A rank that
-// eliminated only its part of an E block would be wrong, so that throws.
+// For each of E's columns, whether another rank has its rows. Throws if an E
+// block's rows are on several.
 Buffer<bool> FindForeign(const Layout& layout, int32_t num_e, int64_t num_cols,
                          Ranks& ranks) {
   const Context& context = layout.context;
@@ -26,11 +23,7 @@ Buffer<bool> FindForeign(const Layout& layout, int32_t num_e, int64_t num_cols,
     holders[b] = start[b] < start[b + 1];
   });
   ranks.Add(counts);
-  const std::vector<double> totals = ToHost(context, counts);
-  const auto split = std::find_if(totals.begin(), totals.end(),
-                                  [](double n) { return n > 1; });
-  if (split != totals.end())
-    throw SplitEBlock(split - totals.begin(), static_cast<int>(*split));
+  RefuseSplitEBlocks(ToHost(context, counts));
   Buffer<bool> buffer(context, num_cols);
   bool* foreign = buffer.data();
   ForEach(context, "FindForeignColumns", num_e,

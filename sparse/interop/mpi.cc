@@ -84,7 +84,6 @@ void RequireSameColumns(MPI_Comm comm, const Context& context,
   });
 }
 
-// A rank that eliminated only its part of an E block would be wrong.
 void RequireWholeEBlocks(MPI_Comm comm, const Context& context,
                          const LayoutArrays& own_rows, int32_t num_e_blocks) {
   RequireSame(comm, num_e_blocks, "the number of E blocks");
@@ -105,10 +104,7 @@ void RequireWholeEBlocks(MPI_Comm comm, const Context& context,
   });
   BLOCKCRS_MPI(MPI_Allreduce(MPI_IN_PLACE, holders.data(), num_e_blocks,
                              MPI_INT, MPI_SUM, comm));
-  const auto split = std::find_if(holders.begin(), holders.end(),
-                                  [](int ranks) { return ranks > 1; });
-  if (split == holders.end()) return;
-  throw internal::SplitEBlock(split - holders.begin(), *split);
+  internal::RefuseSplitEBlocks(holders);
 }
 
 // Puts a share at the start of `scratch`, with room for AddInOrder.

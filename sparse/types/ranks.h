@@ -1,19 +1,28 @@
 #ifndef BLOCKCRS_SPARSE_TYPES_RANKS_H_
 #define BLOCKCRS_SPARSE_TYPES_RANKS_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "blockcrs/context/error.h"
 #include "blockcrs/context/span.h"
 
 namespace blockcrs::internal {
 
-inline InvalidArgument SplitEBlock(int64_t block, int ranks) {
-  return InvalidArgument("E block " + std::to_string(block) + " has rows on " +
-                         std::to_string(ranks) +
-                         " ranks: give each E block's rows to one rank");
+// `holders` counts the ranks that have rows of each E block. A rank that
+// eliminated only its part of one would be wrong.
+template <typename Count>
+void RefuseSplitEBlocks(const std::vector<Count>& holders) {
+  for (size_t block = 0; block < holders.size(); ++block) {
+    const int ranks = static_cast<int>(holders[block]);
+    if (ranks <= 1) continue;
+    throw InvalidArgument("E block " + std::to_string(block) + " has rows on " +
+                          std::to_string(ranks) +
+                          " ranks: give each E block's rows to one rank");
+  }
 }
 
 // Processes that each hold some of a Jacobian's rows. All make the same calls,
