@@ -276,7 +276,11 @@ int main(int argc, char** argv) {
   app.add_option("--scale", scale, "Shrinks every problem")
       ->check(CLI::Range(1e-4, 1.0));
   std::string only;
-  app.add_option("--only", only, "Runs just the operation of this name");
+  std::vector<std::string> names;
+  for (const auto& operation : blockcrs::bench::kOperations)
+    names.emplace_back(operation.name);
+  app.add_option("--only", only, "Runs just the operation of this name")
+      ->check(CLI::IsMember(names));
   CLI11_PARSE(app, argc, argv);
   try {
     const bool cuda = backend == "auto" ? blockcrs::Context::Best().is_cuda()
