@@ -78,8 +78,8 @@ Run FreshMedian(const Settings& settings, bool gpu,
   const Clock::time_point start = Clock::now();
   do {
     runs.push_back(InChild(gpu, run));
+    if (std::isnan(runs.back().cost)) return runs.back();
   } while (static_cast<int>(runs.size()) < settings.repeats &&
-           !std::isnan(runs.back().cost) &&
            SecondsSince(start) < settings.max_seconds / 4);
   std::sort(runs.begin(), runs.end(),
             [](const Run& a, const Run& b) { return a.seconds < b.seconds; });

@@ -38,7 +38,7 @@ struct Run {
 
 // The median of some runs. Each is in a child process, so that it finds nothing
 // loaded or allocated; CUDA must not have started in this one. With `gpu`, CUDA
-// is started before the run. A run that fails has a cost of NaN.
+// is started before the run. If any fails, the cost is NaN.
 Run FreshMedian(const Settings& settings, bool gpu,
                 const std::function<Run()>& run);
 

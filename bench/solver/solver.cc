@@ -14,6 +14,7 @@
 #include <iostream>
 #include <memory>
 #include <regex>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -71,6 +72,8 @@ void Compare(const std::string& name, const Entrant& problem,
   const Settings once = {settings.threads, 1, 0, 10 * settings.max_seconds};
   const Run full = FreshMedian(
       once, false, [&] { return problem.with_ceres(peers.at(0), once, 0); });
+  if (std::isnan(full.cost))
+    throw std::runtime_error(name + ": Ceres failed, so there is no target");
   const double target = full.cost * (1 + settings.margin);
   PrintHeading(name, full);
   const auto report = [&](const std::string& row, bool gpu, const auto& solve) {
@@ -176,6 +179,8 @@ int main(int argc, char** argv) try {
     if (name == "bal-1723" || name == "ring") {
       save.empty() ? compare(bench::FromBal(bench::Scene(name, seed), settings))
                    : tools::WriteBal(bench::Scene(name, seed), save);
+    } else if (!save.empty()) {
+      throw std::invalid_argument("--save takes bal-1723 or ring, not " + name);
     } else if (name == "reconstruction") {
       compare(bench::FromCeres(
           [=] { return bench::MakeReconstruction(300, 60'000, 400'000, seed); },
