@@ -139,8 +139,8 @@ std::vector<Sharding::Cut> Sharding::AllowedCuts(int32_t num_e_blocks) const {
     for (int64_t c = FirstCell(whole_, r); c < FirstCell(whole_, r + 1); ++c)
       visit(whole_.cell_col_blocks[c]);
   };
-  std::vector<int32_t> last_with(
-      num_e_blocks);  // Each E block's last row block.
+  // Each E block's last row block.
+  std::vector<int32_t> last_with(num_e_blocks);
   for (int32_t r = 0; r < whole_.row_block_sizes.size(); ++r) {
     for_blocks_of(r, [&](int64_t block) {
       if (block < num_e_blocks && whole_.col_block_sizes[block] > 0)
@@ -149,8 +149,8 @@ std::vector<Sharding::Cut> Sharding::AllowedCuts(int32_t num_e_blocks) const {
   }
 
   std::vector<Cut> allowed = {Cut{}};
-  int32_t bound_until =
-      0;  // The last row block that belongs with earlier ones.
+  // The last row block that belongs with earlier ones.
+  int32_t bound_until = 0;
   Cut here;
   for (int32_t r = 0; r < whole_.row_block_sizes.size(); ++r) {
     const int64_t height = whole_.row_block_sizes[r];

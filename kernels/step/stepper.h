@@ -49,8 +49,8 @@ class Stepper {
   BlockInverter inverter_;
   std::unique_ptr<ConjugateGradients> cg_;
   Buffer<double> totals_;
-  Buffer<double>
-      reduced_;  // The right-hand side, and then S's diagonal blocks.
+  // The right-hand side, and then S's diagonal blocks.
+  Buffer<double> reduced_;
   Buffer<double> preconditioner_;
   Buffer<double> x_e_;
   // Over ranks: this one's share of the gradient; whether another has the rows

@@ -51,9 +51,8 @@ inline std::string Describe(const CrsSizes& a) {
 
 template <typename Scalar, typename Index>
 constexpr Widths WidthsOf() {
-  static_assert(
-      std::is_trivially_copyable_v<CrsRef<Scalar, Index>>);  // It checks the
-                                                             // types.
+  // Instantiates CrsRef, which checks the types.
+  static_assert(std::is_trivially_copyable_v<CrsRef<Scalar, Index>>);
   return {sizeof(Scalar) == 8, sizeof(Index) == 8};
 }
 
