@@ -1,7 +1,5 @@
 #include "blockcrs/sparse/schur_matrix.h"
 
-#include <string>
-
 #include "blockcrs/context/arguments.h"
 #include "blockcrs/context/dry_run.h"
 #include "blockcrs/context/trace.h"
@@ -19,8 +17,8 @@ struct AnySchurMatrix::State {
         num_cols(layout.sizes.num_cols) {}
 
   // For a call that needs an Update before it, and must not overwrite S.
-  Arguments Begin(const std::string& call) const {
-    if (!updated) throw InvalidArgument(call + " needs an Update before it");
+  Arguments Begin(const char* call) const {
+    RequireUpdate(updated, call);
     Arguments arguments(elimination.context());
     arguments.Note(Region::Of("S", elimination.s().values.span()));
     return arguments;

@@ -108,11 +108,7 @@ Sharding::Sharding(const LayoutArrays& whole, int num_shards,
     throw InvalidArgument("cannot cut a layout into " +
                           std::to_string(num_shards) + " shards");
   }
-  if (num_e_blocks < 0 || num_e_blocks > whole.col_block_sizes.size()) {
-    throw InvalidArgument(
-        "E cannot have " + std::to_string(num_e_blocks) + " of the " +
-        std::to_string(whole.col_block_sizes.size()) + " column blocks");
-  }
+  internal::CheckNumEBlocks(num_e_blocks, whole.col_block_sizes.size());
   Validate(whole);
 
   const std::vector<Cut> allowed = AllowedCuts(num_e_blocks);

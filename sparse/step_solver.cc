@@ -40,8 +40,7 @@ struct StepSolver::State {
 
   // For a call that needs an Update before it, and must not overwrite its work.
   Arguments Begin(const char* call) const {
-    if (!updated)
-      throw InvalidArgument(std::string(call) + " needs an Update before it");
+    internal::RequireUpdate(updated, call);
     Arguments arguments(context);
     values.For(call, arguments);
     arguments.Note(

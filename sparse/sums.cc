@@ -1,7 +1,6 @@
 #include "blockcrs/sparse/sums.h"
 
 #include <optional>
-#include <string>
 #include <tuple>
 #include <utility>
 
@@ -75,10 +74,6 @@ struct AnySum::State {
     arguments.Finish();
   }
 
-  void RequireUpdate(const std::string& call) const {
-    if (!updated) throw InvalidArgument(call + " needs an Update before it");
-  }
-
   Sum sum;
   ValueExtent extent;
   std::optional<Gate> gate;  // If A is what is read.
@@ -134,7 +129,7 @@ void AnySum::UpdateFromCrs(const AnyCrs& a, ValueSpan diagonal) {
 
 void AnySum::SetDiagonal(ValueSpan diagonal) {
   const TraceRange range("SetDiagonal");
-  state_->RequireUpdate("SetDiagonal");
+  RequireUpdate(state_->updated, "SetDiagonal");
   Arguments arguments(context());
   state_->sum.SetDiagonal(state_->TakeDiagonal(diagonal, arguments));
   state_->Finish(diagonal, arguments);
@@ -155,7 +150,7 @@ const CrsStorage& AnySum::storage() const { return state_->sum.storage(); }
 
 void AnySum::InvertAsync() {
   const TraceRange range("Invert");
-  state_->RequireUpdate("Invert");
+  RequireUpdate(state_->updated, "Invert");
   BlockInverter::Job job = {storage().values.span(), state_->inverse.span()};
   job.summed_elsewhere = !state_->sum.holds_own_product();
   state_->inverter->Invert(job);

@@ -91,11 +91,7 @@ void RequireWholeEBlocks(MPI_Comm comm, const Context& context,
   std::vector<int> holders = OnAllRanks(comm, [&] {
     const std::vector<int32_t> widths =
         Download(context, own_rows.col_block_sizes);
-    if (num_e_blocks < 0 || num_e_blocks > own_rows.col_block_sizes.size()) {
-      throw InvalidArgument("E cannot have " + std::to_string(num_e_blocks) +
-                            " of the " + std::to_string(widths.size()) +
-                            " column blocks");
-    }
+    internal::CheckNumEBlocks(num_e_blocks, own_rows.col_block_sizes.size());
     std::vector<int> held(num_e_blocks);
     for (const int32_t block : Download(context, own_rows.cell_col_blocks)) {
       if (block < num_e_blocks && widths[block] > 0) held[block] = 1;

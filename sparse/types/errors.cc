@@ -49,5 +49,17 @@ void CheckBelowLimit(int64_t count, const char* what) {
                  std::to_string(kMax32 - 1));
 }
 
+void CheckNumEBlocks(int32_t num_e_blocks, int64_t num_col_blocks) {
+  if (num_e_blocks >= 0 && num_e_blocks <= num_col_blocks) return;
+  throw InvalidArgument("E cannot have " + std::to_string(num_e_blocks) +
+                        " of the " + std::to_string(num_col_blocks) +
+                        " column blocks");
+}
+
+void RequireUpdate(bool updated, const char* call) {
+  if (updated) return;
+  throw InvalidArgument(std::string(call) + " needs an Update before it");
+}
+
 }  // namespace internal
 }  // namespace blockcrs

@@ -47,6 +47,10 @@ void CheckFits(const CrsSizes& sizes, bool wide_index);
 // Throws Overflow unless there are fewer than 2^31 - 1 of `what`.
 void CheckBelowLimit(int64_t count, const char* what);
 
+// These throw InvalidArgument.
+void CheckNumEBlocks(int32_t num_e_blocks, int64_t num_col_blocks);
+void RequireUpdate(bool updated, const char* call);
+
 }  // namespace internal
 }  // namespace blockcrs
 
