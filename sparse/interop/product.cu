@@ -1,4 +1,4 @@
-#include <string>
+#include <utility>
 
 #include "blockcrs/context/arguments.h"
 #include "blockcrs/context/trace.h"

@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <vector>
 
 #include "blockcrs/context/for_each.cuh"
 #include "blockcrs/tests/support/backends.h"

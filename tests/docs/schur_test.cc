@@ -12,7 +12,6 @@
 
 #include "blockcrs/blockcrs.h"
 #include "blockcrs/sparse/interop/eigen.h"
-#include "blockcrs/tests/support/compare.h"
 #include "blockcrs/tests/support/fixture.h"
 
 namespace blockcrs::test {

@@ -16,7 +16,6 @@
 #include "blockcrs/blockcrs.h"
 #include "blockcrs/context/runtime.h"
 #include "blockcrs/tests/sparse/thrust_vectors.h"
-#include "blockcrs/tests/support/compare.h"
 #include "blockcrs/tests/support/fixture.h"
 
 namespace blockcrs::test {

@@ -12,7 +12,6 @@
 #include "blockcrs/tests/sparse/write_cells.h"
 #include "blockcrs/tests/support/compare.h"
 #include "blockcrs/tests/support/fixture.h"
-#include "blockcrs/tests/support/oracle.h"
 #include "blockcrs/tests/support/shape.h"
 
 namespace blockcrs::test {
