@@ -34,7 +34,8 @@ void CopyOnStream(const Context& context, const void* from, void* to,
     return;
   }
   if (source.kind == MemoryKind::kPageable && !target.on_host()) {
-    context.staging().UploadPageable(from, bytes, to);
+    if (context.staging().UploadPageable(from, bytes, to))
+      context.Synchronize();
     return;
   }
   BLOCKCRS_CUDA(

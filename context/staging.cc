@@ -72,17 +72,18 @@ void Staging::Upload(const HostSource& source, int64_t begin, int64_t end,
   Send(source, begin, end, static_cast<char*>(to), stream_.get());
 }
 
-void Staging::UploadPageable(const void* from, size_t bytes, void* to) {
+bool Staging::UploadPageable(const void* from, size_t bytes, void* to) {
   {
     const std::scoped_lock lock(mutex_);
     if (!slots_ && rented_bytes_ + bytes <= kRentedBytes) {
       rented_bytes_ += bytes;
-      // It returns once it has read the source.
-      return BLOCKCRS_CUDA(
+      BLOCKCRS_CUDA(
           cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()));
+      return true;
     }
   }
   Upload(HostSource::Of(from, 1), 0, static_cast<int64_t>(bytes), to);
+  return false;
 }
 
 void Staging::Pass(const HostSource& source, int64_t begin, int64_t end,

@@ -59,7 +59,8 @@ class Staging {
 
   // Likewise for bytes in pageable memory. Pinning the slots takes as long as
   // CUDA's own staging loses on kRentedBytes, so until then it is left to that.
-  void UploadPageable(const void* from, size_t bytes, void* to);
+  // Returns true if it was: the source is then in use as a pinned one is.
+  bool UploadPageable(const void* from, size_t bytes, void* to);
 
   // Passes elements [begin, end) through two windows of device memory, filling
   // one while the other is consumed.

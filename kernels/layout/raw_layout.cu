@@ -35,7 +35,12 @@ Field Bring(const Context& context, IndexSpan array, UploadedLayout& owner) {
   return {array.Visit([&](auto* data) {
     using T = std::decay_t<decltype(*data)>;
     const Span copy(AddArray<T>(context, array.size(), owner), array.size());
-    Copy(context, Span(data, array.size()), copy);
+    // Unlike Copy, this never waits; validation will.
+    if (context.is_cuda() && Locate(data).kind == MemoryKind::kPageable) {
+      context.staging().UploadPageable(data, copy.size_bytes(), copy.data());
+    } else {
+      Copy(context, Span(data, array.size()), copy);
+    }
     return IndexSpan(copy);
   })};
 }
