@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/state_ptr.h"
 #include "blockcrs/sparse/types/crs_storage.h"
 #include "blockcrs/sparse/value_map.h"
 
@@ -29,13 +30,10 @@ class Conversions {
       : converted_(
             std::make_unique<std::vector<Converted>>(std::move(converted))) {}
 
-  Converted& operator[](int i) const {
-    if (!converted_) throw InvalidArgument("the matrix has been moved from");
-    return (*converted_)[i];
-  }
+  Converted& operator[](int i) const { return (*converted_)[i]; }
 
  private:
-  std::unique_ptr<std::vector<Converted>> converted_;
+  StatePtr<std::vector<Converted>> converted_;
 };
 
 // One selection, or E and F in one orientation.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <limits>
+#include <memory>
 #include <new>
 #include <optional>
 #include <string>
@@ -23,7 +24,9 @@ namespace blockcrs {
 namespace {
 
 // Cost functions differ in speed, so threads take turns at smaller pieces.
+// Those that need a problem of their own cost more to make.
 constexpr int64_t kPiecesPerThread = 4;
+constexpr int64_t kPlainPiecesPerThread = 32;
 // Unknown, and the caller has asked for threads.
 constexpr internal::Nanoseconds kPieceCost = 1e6;
 
@@ -205,16 +208,19 @@ void CeresJacobian::State::ForEachPiece(const Body& body) {
 
 void CeresJacobian::State::CutIntoPieces() {
   const int64_t count = layout->num_row_blocks();
+  int64_t plain = 0;
+  while (plain < count && IsPlain(plain)) ++plain;
+  const int64_t each =
+      plain == count ? kPlainPiecesPerThread : kPiecesPerThread;
   const int64_t num_pieces = std::min(
-      count,
-      options.num_threads == 1 ? 1 : kPiecesPerThread * options.num_threads);
+      count, options.num_threads == 1 ? 1 : each * options.num_threads);
   pieces.resize(num_pieces);
   ForEachPiece([&](int64_t i) {
     pieces[i].first_row_block = count * i / num_pieces;
     const int64_t end = count * (i + 1) / num_pieces;
     std::vector<double*> arguments;
     for (int64_t r = pieces[i].first_row_block; r < end; ++r) {
-      if (IsPlain(r)) {
+      if (r < plain || IsPlain(r)) {
         pieces[i].blocks.emplace_back();
       } else {
         Share(*problem, options.residual_blocks[r], arguments, pieces[i]);

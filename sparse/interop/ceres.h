@@ -5,13 +5,13 @@
 #include <ceres/version.h>
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "blockcrs/context/context.h"
 #include "blockcrs/context/error.h"
 #include "blockcrs/context/span.h"
 #include "blockcrs/sparse/block_layout.h"
+#include "blockcrs/sparse/state_ptr.h"
 
 #define BLOCKCRS_JOIN_VERSION(major, minor) for_ceres_##major##_##minor##_
 #define BLOCKCRS_FOR_CERES(major, minor) BLOCKCRS_JOIN_VERSION(major, minor)
@@ -82,7 +82,7 @@ class CeresJacobian {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  internal::StatePtr<State> state_;
 };
 
 }  // namespace BLOCKCRS_THIS_CERES
