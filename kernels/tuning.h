@@ -32,6 +32,16 @@ template <typename Index>
 inline constexpr int kStructureTile =
     (kStructureTileBytes - 16) / int{sizeof(Index)};
 
+// A structure is written with no count if its row blocks make so few repeats,
+// and none has more than so many non-zeros.
+inline constexpr int kMostRepeats = 8;
+inline constexpr int kLargestRepeated = 4096;
+// A thread then stores 16 bytes of columns so many times, with the loads for so
+// many in flight. Below so many non-zeros, it stores only those.
+inline constexpr int kRepeatStores = 8;
+inline constexpr int kRepeatStoresAtOnce = 4;
+inline constexpr int kFewNonzeros = 4 << 20;
+
 // BSR with no plan: a thread block's values and threads, and the widest cell
 // with code of its own on the CPU.
 inline constexpr int kBsrTile = 2048;
@@ -57,6 +67,27 @@ inline constexpr int kPatchBlocksPerSm = 3;
 // More blocks of a sum than this are sorted by their terms, so many at a time.
 inline constexpr int kFewSumBlocks = 128 << 10;
 inline constexpr int kSumBlocksPerSort = 512;
+
+// Warps take a sum instead if its widest block is in this range, and its cells
+// have so many values on average. An item is then so many terms.
+inline constexpr int kNarrowestWarpSum = 4;
+inline constexpr int kWidestWarpSum = 16;
+inline constexpr int kSmallestWarpSumCell = 6;
+inline constexpr int kTermsPerWarpItem = 4;
+inline constexpr int kWarpSumThreads = 64;
+// A warp has the loads of so many steps in flight, which leaves registers for
+// so many thread blocks. It stores once more than so many columns are finished.
+inline constexpr int kStepsInFlight = 4;
+template <bool kWide>
+inline constexpr int kWarpSumBlocksPerSm = kWide ? 12 : 16;
+inline constexpr int kMostWaitingColumns = 20;
+
+// A row block with so many rows and columns is multiplied by itself first, in
+// square tiles of this side, so many rows at a time.
+inline constexpr int kLeastDenseRows = 64;
+inline constexpr int kLeastDenseColumns = 1024;
+inline constexpr int kGramTile = 64;
+inline constexpr int kGramRows = 16;
 
 // Who inverts a block up to each width, and how many of them share a row. A
 // wider block has the whole card or, beyond the last width, the whole host.
@@ -98,6 +129,10 @@ inline constexpr int kProductTeamsPerSm = 6;
 inline constexpr int kFewProductTiles = 2048;
 // A team asks the cache for the tile that is this many ahead of its own.
 inline constexpr int kTilesAhead = 256;
+// Aᵀy goes down the columns of a matrix with up to so many rows, columns and
+// non-zeros, with no more threads than that. Each takes up to so many rows.
+inline constexpr int kMostListedValues = 256 << 10;
+inline constexpr int kListedRowsPerThread = 8;
 // More numbers than this in a product's partial sums are gathered, so many
 // partial sums at a time, with up to so many on average for each thread.
 inline constexpr int kMostScatteredNumbers = 512 << 10;

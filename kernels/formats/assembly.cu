@@ -17,17 +17,12 @@ void CheckRanges(const Context& context, BlockCoordinates in) {
   const auto count = static_cast<int32_t>(in.cell_row_blocks.size());
   const int64_t rows = in.row_block_sizes.size();
   const int64_t cols = in.col_block_sizes.size();
-  Buffer<int32_t> buffer =
-      MakeOne<int32_t>(context, [=] BLOCKCRS_HOST_DEVICE() { return count; });
-  int32_t* first_stray = buffer.data();
-  ForEach(context, "CheckCoordinates", count,
-          [=] BLOCKCRS_HOST_DEVICE(int32_t c) {
-            const int64_t row = in.cell_row_blocks[c];
-            const int64_t col = in.cell_col_blocks[c];
-            if (row < 0 || row >= rows || col < 0 || col >= cols)
-              LowerTo(first_stray, c);
-          });
-  const int32_t c = Read(context, first_stray);
+  const int64_t c = FindFirst(
+      context, "CheckCoordinates", count, [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+        const int64_t row = in.cell_row_blocks[i];
+        const int64_t col = in.cell_col_blocks[i];
+        return row < 0 || row >= rows || col < 0 || col >= cols;
+      });
   if (c == count) return;
   const auto at_fault = [&](IndexSpan blocks) {
     return blocks.Visit(

@@ -79,22 +79,20 @@ int32_t FirstUncovered(const Context& context, AnyCrs a,
   const CellShape cell = bsr.cell;
   const IndexSpan row_offsets = bsr.row_offsets.span();
   const IndexSpan col_blocks = bsr.col_blocks.span();
-  Buffer<int32_t> buffer =
-      MakeOne<int32_t>(context, [=] BLOCKCRS_HOST_DEVICE() {
-        return static_cast<int32_t>(a.sizes.num_rows);
-      });
-  int32_t* first = buffer.data();
-  ForEach(
-      context, "CheckCover", a.sizes.num_nonzeros,
+  const int64_t count = a.sizes.num_nonzeros;
+  const int64_t first = FindFirst(
+      context, "CheckCover", count,
       [=] BLOCKCRS_HOST_DEVICE(int64_t k) {
-        const int32_t row = IntervalOf(a.row_offsets, k, a.sizes.num_nonzeros);
-        if (Find(row_offsets, col_blocks, row / cell.rows,
-                 a.columns[k] / cell.cols,
-                 (k - a.row_offsets[row]) / cell.cols) < 0)
-          LowerTo(first, row);
+        const int32_t row = IntervalOf(a.row_offsets, k, count);
+        return Find(row_offsets, col_blocks, row / cell.rows,
+                    a.columns[k] / cell.cols,
+                    (k - a.row_offsets[row]) / cell.cols) < 0;
       },
       20);
-  return Read(context, first);
+  if (first == count) return static_cast<int32_t>(a.sizes.num_rows);
+  return Fetch<int32_t>(context, [=] BLOCKCRS_HOST_DEVICE() {
+    return IntervalOf(a.row_offsets, first, count);
+  });
 }
 
 }  // namespace

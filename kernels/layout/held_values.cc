@@ -1,7 +1,5 @@
 #include "blockcrs/kernels/layout/held_values.h"
 
-#include <string>
-
 #include "blockcrs/context/copy.h"
 
 namespace blockcrs::internal {
@@ -27,8 +25,7 @@ ValueSpan HeldValues::Take(ValueSpan values, bool copy) {
 }
 
 ValueSpan HeldValues::For(const char* call, Arguments& arguments) const {
-  if (!values_)
-    throw InvalidArgument(std::string(call) + " needs an Update before it");
+  RequireUpdate(values_.has_value(), call);
   arguments.Note(Region::Of("the value array", *values_));
   return *values_;
 }

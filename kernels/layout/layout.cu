@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <utility>
 
 #include "blockcrs/kernels/layout/layout.h"
@@ -7,7 +6,7 @@
 
 namespace blockcrs::internal {
 
-void Layout::Complete(int32_t common_width) {
+DerivedArrays Layout::MakeRoom() {
   const int64_t count = col_block.size();
   if (pattern.first_cell == nullptr) {
     first_cell_ = {context, pattern.num_row_blocks + 1};
@@ -24,33 +23,14 @@ void Layout::Complete(int32_t common_width) {
   pattern.position = position.span();
   pattern.first_column = first_column_.span();
   pattern.width_before = width_before_.span();
-
-  const Pattern p = pattern;
-  const Span<int32_t> first_cell = first_cell_;
-  const MutableIndexSpan first_column = first_column_.span();
-  const MutableIndexSpan widths = width_before_.span();
-  ForEach(context, "CompletePattern", std::max(count + 1, first_cell.size()),
-          [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
-            if (i < count) {
-              const int64_t block = p.col_block[i];
-              widths.Set(i, common_width > 0 ? common_width : p.Width(block));
-              first_column.Set(i, common_width > 0 ? block * common_width
-                                                   : p.col_start[block]);
-            }
-            if (i == count) widths.Set(i, 0);
-            if (i >= first_cell.size()) return;
-            first_cell[i] = LowerBoundNear(
-                p.row_block, 0, p.num_cells, i,
-                static_cast<double>(i) / std::max(p.num_row_blocks, 1));
-          });
-  ExclusiveSum(context, widths);
+  return {first_cell_, first_column_.span(), width_before_.span()};
 }
 
 size_t Layout::size_bytes() const {
   const std::scoped_lock lock(mutex_);
   return BytesOf(row_start, col_start, row_block, col_block, caller_cell,
-                 position, first_cell_, first_column_, width_before_,
-                 cells_by_column_, column_start_);
+                 position, nonzeros_before, first_cell_, first_column_,
+                 width_before_, cells_by_column_, column_start_);
 }
 
 ColumnOrder Layout::column_order() const {
@@ -102,16 +82,24 @@ std::shared_ptr<const Layout> Layout::Transposed() const {
   int32_t* cols = result->col_block.data();
   int32_t* callers = result->caller_cell.data();
   const MutableIndexSpan positions = result->position.span();
-  ForEach(context, "GatherTransposedCells", p.num_cells,
+  const DerivedArrays derived = result->MakeRoom();
+  const int64_t height = common_height;
+  ForEach(context, "GatherTransposedCells", p.num_cells + int64_t{1},
           [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+            if (i == p.num_cells)
+              return derived.width_before.Set(i, i * height);
             const int32_t c = order.cells[i];
-            const int32_t blocks[] = {p.col_block[c], p.row_block[c]};
+            const int32_t r = p.row_block[c];
+            const int32_t b = p.col_block[c];
             positions.Set(i, p.position[c]);
-            rows[i] = blocks[0];
-            cols[i] = blocks[1];
+            rows[i] = b;
+            cols[i] = r;
+            derived.first_column.Set(i,
+                                     height > 0 ? r * height : p.row_start[r]);
+            derived.width_before.Set(i, height > 0 ? i * height : p.Height(r));
             if (callers != nullptr) callers[i] = p.caller_cell[c];
           });
-  result->Complete(common_height);
+  if (height == 0) ExclusiveSum(context, derived.width_before);
   transposed_ = result;
   return result;
 }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "blockcrs/context/any_buffer.h"
 #include "blockcrs/kernels/layout/pattern.h"
@@ -35,7 +36,7 @@ struct ValueExtent {
 // A submatrix's sizes, and how its values lie in the value array.
 struct Survey {
   CrsSizes sizes;
-  int64_t first_source = 0;  // Of its first cell.
+  int64_t first_source = 0;  // Of its first cell, unless it is scattered.
   int32_t num_cells = 0;
   bool scattered = false;  // Its cells are not side by side, in CRS order.
   bool permuted = false;   // Its values are not.
@@ -48,16 +49,34 @@ struct ColumnOrder {
   const int32_t* start;
 };
 
+// Neighbouring row blocks of one shape, wherever their values lie.
+struct Repeat {
+  int32_t first_row_block;
+  int32_t num_row_blocks;
+  int32_t first_cell;
+  int32_t cells_each;
+  int32_t height;
+  int32_t width;        // Of a row block's cells together.
+  int32_t first_width;  // Of its first cell, or 0.
+};
+
+// The arrays of a pattern that follow from the others.
+struct DerivedArrays {
+  Span<int32_t> first_cell;
+  MutableIndexSpan first_column;
+  MutableIndexSpan width_before;
+};
+
 // What a BlockLayout refers to: a pattern, its arrays, and what its matrices
 // have found out about it. That is worked out on first use and then shared.
 class Layout : public std::enable_shared_from_this<Layout> {
  public:
   explicit Layout(const Context& owner) : context(owner) {}
 
-  // Derives the rest of the pattern. Its block counts and starts, `sizes`, and
-  // the cells' blocks and positions must be set. A transpose has set its
-  // first_cell too, and gives the size that all its column blocks have, or 0.
-  void Complete(int32_t common_width = 0);
+  // Points the pattern at the cells' blocks and positions, and makes room for
+  // the rest, which the caller then writes. The pattern's block counts and
+  // starts, and `sizes`, must be set. A transpose has set its first_cell too.
+  DerivedArrays MakeRoom();
 
   size_t size_bytes() const;
 
@@ -93,6 +112,9 @@ class Layout : public std::enable_shared_from_this<Layout> {
   int32_t common_height = 0;      // Of all the row blocks, or 0.
   int32_t largest_block[2] = {};  // No row block, or column block, is larger.
   bool ascending = false;  // Whether the cells' positions are known to ascend.
+  // No row block has two cells among so many column blocks.
+  int32_t most_e_blocks = 0;
+  std::vector<Repeat> repeats;  // If they are few.
   ValueExtent values;
   // Tells layouts apart for as long as plans made from them live.
   uint64_t id = 0;
@@ -103,6 +125,7 @@ class Layout : public std::enable_shared_from_this<Layout> {
   Buffer<int32_t> col_block;
   Buffer<int32_t> caller_cell;
   IndexBuffer position;
+  IndexBuffer nonzeros_before;  // Each row block, and in all. Only a caller's.
 
  private:
   Buffer<int32_t> first_cell_;

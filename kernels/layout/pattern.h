@@ -27,6 +27,18 @@ struct BasicPattern {
   BLOCKCRS_HOST_DEVICE int32_t CellWidth(int32_t cell) const {
     return static_cast<int32_t>(width_before[cell + 1] - width_before[cell]);
   }
+  BLOCKCRS_HOST_DEVICE int32_t NumCells(int32_t row_block) const {
+    return first_cell[row_block + 1] - first_cell[row_block];
+  }
+  // Whether two row blocks have cells of the same widths.
+  BLOCKCRS_HOST_DEVICE bool AreAlike(int32_t a, int32_t b) const {
+    if (NumCells(a) != NumCells(b)) return false;
+    for (int32_t k = 0; k < NumCells(a); ++k) {
+      if (CellWidth(first_cell[a] + k) != CellWidth(first_cell[b] + k))
+        return false;
+    }
+    return true;
+  }
   BLOCKCRS_HOST_DEVICE int32_t CallerCell(int32_t cell) const {
     return caller_cell == nullptr ? cell : caller_cell[cell];
   }
@@ -43,8 +55,8 @@ struct BasicPattern {
   // An entry for each cell.
   const int32_t* row_block = nullptr;
   const int32_t* col_block = nullptr;
-  const int32_t* caller_cell =
-      nullptr;  // Null if the numbers are the caller's.
+  // Null if the numbers are the caller's.
+  const int32_t* caller_cell = nullptr;
   IndexSpan position;
   Offsets first_column;  // col_start[col_block[cell]], without the gather.
   Offsets width_before;  // The sum of earlier cells' widths; one more entry.

@@ -58,8 +58,8 @@ struct BasicPlacer {
   P pattern;
   Bounds bounds;
   // For each of the submatrix's row blocks, and one more.
-  const int64_t* nonzeros_before;
-  const int64_t* cells_before;  // Plus a constant.
+  IndexSpan nonzeros_before;
+  IndexSpan cells_before;  // Plus a constant.
 };
 
 using Placer = BasicPlacer<Pattern>;

@@ -5,10 +5,6 @@
 namespace blockcrs::internal {
 namespace {
 
-BLOCKCRS_HOST_DEVICE int32_t NumCells(const Pattern& p, int32_t r) {
-  return p.first_cell[r + 1] - p.first_cell[r];
-}
-
 // Flags each row block that is not shaped like the one before.
 Buffer<bool> FindNewShapes(const Context& context, Pattern p) {
   Buffer<bool> flags(context, p.num_row_blocks);
@@ -16,13 +12,13 @@ Buffer<bool> FindNewShapes(const Context& context, Pattern p) {
   ForEach(context, "CompareRowBlocks", p.num_row_blocks,
           [=] BLOCKCRS_HOST_DEVICE(int32_t r) {
             is_new[r] = r == 0 || p.Height(r) != p.Height(r - 1) ||
-                        NumCells(p, r) != NumCells(p, r - 1);
+                        p.NumCells(r) != p.NumCells(r - 1);
           });
   ForEach(context, "CompareWidths", p.num_cells,
           [=] BLOCKCRS_HOST_DEVICE(int32_t c) {
             const int32_t r = p.row_block[c];
             if (Peek(is_new + r)) return;
-            if (p.CellWidth(c) != p.CellWidth(c - NumCells(p, r)))
+            if (p.CellWidth(c) != p.CellWidth(c - p.NumCells(r)))
               Raise(is_new + r);
           });
   return flags;
@@ -43,7 +39,7 @@ Buffer<int32_t> FindRuns(const Context& context, Pattern p) {
           [=] BLOCKCRS_HOST_DEVICE(int32_t c) {
             const int32_t r = p.row_block[c];
             if (is_new[r] || is_new[r - 1]) return;
-            const int32_t n = NumCells(p, r);
+            const int32_t n = p.NumCells(r);
             const int64_t last = p.position[c - n];
             if (p.position[c] - last != last - p.position[c - 2 * n])
               LowerTo(runs_before + r, 0);

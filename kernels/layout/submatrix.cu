@@ -55,6 +55,11 @@ Submatrix::Submatrix(const Layout& layout, Selection selection)
       transposed_ ? Bounds{begin, end, 0, rows} : Bounds{0, rows, begin, end};
 }
 
+bool Submatrix::whole() const {
+  return (transposed_ ? bounds_.num_row_blocks() : bounds_.num_col_blocks()) ==
+         layout_.pattern.num_col_blocks;
+}
+
 const Pattern& Submatrix::pattern() const {
   if (transposed_ && !transpose_) transpose_ = layout_.Transposed();
   return (transposed_ ? *transpose_ : layout_).pattern;
@@ -64,6 +69,8 @@ Placer Submatrix::placer() const {
   const Pattern p = pattern();
   const Bounds b = bounds_;
   const int64_t rows = b.num_row_blocks();
+  if (whole() && !transposed_ && layout_.nonzeros_before.size_bytes() > 0)
+    return {p, b, layout_.nonzeros_before.span(), {p.first_cell, rows + 1}};
   if (row_offsets_.empty()) {
     Buffer<int64_t> offsets(context(), 2 * rows + 1);
     int64_t* nonzeros = offsets.data();
@@ -80,7 +87,10 @@ Placer Submatrix::placer() const {
     ExclusiveSum(context(), offsets);
     row_offsets_ = std::move(offsets);
   }
-  return {p, b, row_offsets_.data(), row_offsets_.data() + rows};
+  return {p,
+          b,
+          {row_offsets_.data(), rows + 1},
+          {row_offsets_.data() + rows, rows + 1}};
 }
 
 Survey Submatrix::survey() const {
@@ -91,6 +101,7 @@ Survey Submatrix::survey() const {
 }
 
 CrsSizes Submatrix::sizes() const {
+  if (whole()) return transposed_ ? layout_.sizes.Transposed() : layout_.sizes;
   if (!transposed_) return survey().sizes;
   // The same counts, without the sort.
   return Submatrix(layout_, {bounds_.row_begin, bounds_.row_end})

@@ -21,6 +21,7 @@ class Submatrix {
   const Context& context() const { return layout_.context; }
   const Layout& layout() const { return layout_; }  // The caller's.
   bool transposed() const { return transposed_; }
+  bool whole() const;  // Whether it has all the column blocks.
 
   // The matrix is these bounds of this pattern: the layout's, or its transpose.
   const Bounds& bounds() const { return bounds_; }

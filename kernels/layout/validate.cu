@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "blockcrs/kernels/layout/repeats.cuh"
 #include "blockcrs/kernels/layout/validate.h"
 #include "blockcrs/kernels/primitives/scan_and_sort.cuh"
 #include "blockcrs/kernels/primitives/search.h"
@@ -45,8 +46,12 @@ struct Findings {
   bool shuffled = false;   // Positions do not simply ascend.
   uint32_t position_zeros = 63;  // The fewest leading zeros of any position.
   bool mixed_heights = false;
-  // Of a row block and of a column block. Inverted, so that LowerTo finds them.
-  uint32_t largest_inverted[2] = {~0U, ~0U};
+  bool interleaved = false;  // Some cell is not whole rows of CRS.
+  bool steps_back = false;   // Some cell is left of the one before it.
+  int32_t largest[2] = {};   // Of a row block and of a column block.
+  int32_t most_e_blocks = INT32_MAX;
+  int64_t first_position = 0;
+  RepeatList repeats;
   CrsSizes sizes;
   ValueExtent values;
 };
@@ -166,8 +171,7 @@ Buffer<int64_t> CheckBlocks(const Context& context, RawLayout raw,
               if (!IsSize(size)) findings->Report(Fault::kColSize, c);
             }
             sizes[i] = size = Usable(size);
-            LowerTo(&findings->largest_inverted[i >= rows],
-                    ~static_cast<uint32_t>(size));
+            RaiseTo(&findings->largest[i >= rows], static_cast<int32_t>(size));
           });
   ExclusiveSum(context, starts);
   return starts;
@@ -192,13 +196,16 @@ Buffer<int64_t> CheckCells(const Context& context, RawLayout raw,
         if (block < 0 || block >= raw.num_col_blocks) {
           return findings->Report(Fault::kColBlockRange, c);
         }
-        const int64_t area =
-            Usable(raw.row_size[r]) * Usable(raw.col_size[block]);
-        areas[c] = area;
-        if (area == 0 ||
-            (c > 0 && c > raw.first_cell[r] && raw.col_block[c - 1] >= block)) {
+        const int64_t height = Usable(raw.row_size[r]);
+        const int64_t width = Usable(raw.col_size[block]);
+        const int64_t area = areas[c] = height * width;
+        const int64_t before = c > 0 ? raw.col_block[c - 1] : -1;
+        const bool follows = c > raw.first_cell[r];
+        if (area == 0 || (follows && before >= block))
           Raise(&findings->rearrange);
-        }
+        if (before > block) Raise(&findings->steps_back);
+        if (height > 1 && (follows || (raw.column_major && width > 1)))
+          Raise(&findings->interleaved);
         if (raw.packed) return;
         const int64_t position = raw.position[c];
         if (position < 0 || position > kMaxValues - area) {
@@ -222,10 +229,12 @@ void CountAll(const Context& context, RawLayout raw, const int64_t* starts,
   });
 }
 
-// The caller's numbers of the cells that are not empty, in a Pattern's order.
-Buffer<int32_t> Rearrange(const Context& context, RawLayout raw,
+// Lists the caller's numbers of the cells that are not empty, in a Pattern's
+// order. Returns how many come before each place in the order of all.
+Buffer<int32_t> Rearrange(Layout& layout, RawLayout raw,
                           const int32_t* row_block, const int64_t* packed,
                           Findings* findings) {
+  const Context& context = layout.context;
   const int64_t count = raw.num_cells;
   const int col_bits = BitsFor(raw.num_col_blocks);
   const int bits = BitsFor(raw.num_row_blocks) + col_bits;
@@ -248,55 +257,87 @@ Buffer<int32_t> Rearrange(const Context& context, RawLayout raw,
   ExclusiveSum(context, kept_before);
   Collect(context, raw, findings);
 
-  Buffer<int32_t> result(context, Read(context, kept + count));
-  int32_t* caller_cell = result.data();
+  layout.caller_cell = {context, Read(context, kept + count)};
+  int32_t* caller_cell = layout.caller_cell.data();
   ForEach(context, "DropEmptyCells", count,
           [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
             if (kept[i + 1] > kept[i]) caller_cell[kept[i]] = order[i];
           });
-  return result;
+  return kept_before;
 }
 
-// Keeps the blocks, and `count` cells: those of layout.caller_cell, if any, or
-// else all.
-void Keep(Layout& layout, RawLayout raw, const int64_t* starts, int64_t count,
-          Buffer<int32_t> raw_row_blocks, const int64_t* packed, bool wide) {
+// What the checks have worked out. Without `kept_before`, the cells stay as
+// they are.
+struct Checked {
+  const int64_t* starts;
+  const int64_t* packed;
+  const int32_t* kept_before;
+};
+
+// Writes the pattern.
+void Keep(Layout& layout, RawLayout raw, Checked in,
+          Buffer<int32_t> raw_row_blocks, bool wide) {
   const Context& context = layout.context;
+  const bool rearranged = in.kept_before != nullptr;
   const int64_t rows = raw.num_row_blocks + 1;
   const int64_t cols = raw.num_col_blocks + 1;
+  const int64_t count = rearranged ? layout.caller_cell.size() : raw.num_cells;
   const int32_t* raw_row_block = raw_row_blocks.data();
-  const int32_t* caller_cell = layout.caller_cell.data();
   layout.row_start = {context, rows, IsWide(layout.sizes.num_rows)};
   layout.col_start = {context, cols, IsWide(layout.sizes.num_cols)};
-  layout.row_block = caller_cell == nullptr && count == raw.num_cells
-                         ? std::move(raw_row_blocks)
-                         : Buffer<int32_t>(context, count);
+  layout.nonzeros_before = {context, rows, IsWide(layout.sizes.num_nonzeros)};
+  layout.row_block =
+      rearranged ? Buffer<int32_t>(context, count) : std::move(raw_row_blocks);
   layout.col_block = {context, count};
   layout.position = {context, count, wide};
   const MutableIndexSpan row_start = layout.row_start.span();
   const MutableIndexSpan col_start = layout.col_start.span();
+  const MutableIndexSpan nonzeros_before = layout.nonzeros_before.span();
+  const int32_t* caller_cell = layout.caller_cell.data();
   int32_t* row_block = layout.row_block.data();
   int32_t* col_block = layout.col_block.data();
   const MutableIndexSpan position = layout.position.span();
-  ForEach(context, "KeepLayout", std::max({rows, cols, count}),
-          [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
-            if (i < rows) row_start.Set(i, starts[i]);
-            if (i < cols) col_start.Set(i, starts[rows + i] - starts[rows]);
-            if (i >= count) return;
-            const int64_t c = caller_cell == nullptr ? i : caller_cell[i];
-            if (caller_cell != nullptr) row_block[i] = raw_row_block[c];
-            col_block[i] = static_cast<int32_t>(raw.col_block[c]);
-            position.Set(i, raw.packed ? packed[c] : raw.position[c]);
-          });
   layout.pattern = {raw.num_row_blocks, raw.num_col_blocks, 0,
                     raw.column_major,   row_start,          col_start};
+  const DerivedArrays out = layout.MakeRoom();
+  // Where it is not 0, the values before a cell give the widths before it.
+  const int64_t height = rearranged ? 0 : layout.common_height;
+  ForEach(
+      context, "KeepLayout", std::max({rows, cols, count + 1}),
+      [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+        const int64_t* columns = in.starts + rows;
+        if (i < rows) {
+          const int64_t first =
+              raw.first_cell.numbers.empty() ? 0 : raw.first_cell[i];
+          row_start.Set(i, in.starts[i]);
+          nonzeros_before.Set(i, in.packed[first]);
+          out.first_cell[i] =
+              rearranged ? in.kept_before[first] : static_cast<int32_t>(first);
+        }
+        if (i < cols) col_start.Set(i, columns[i] - columns[0]);
+        if (i == count)
+          out.width_before.Set(i, height > 0 ? in.packed[i] / height : 0);
+        if (i >= count) return;
+        const int64_t c = rearranged ? caller_cell[i] : i;
+        const int64_t block = raw.col_block[c];
+        if (rearranged) row_block[i] = raw_row_block[c];
+        col_block[i] = static_cast<int32_t>(block);
+        position.Set(i, raw.packed ? in.packed[c] : raw.position[c]);
+        out.first_column.Set(i, columns[block] - columns[0]);
+        out.width_before.Set(i, height > 0
+                                    ? in.packed[i] / height
+                                    : columns[block + 1] - columns[block]);
+      },
+      8);
+  if (height == 0) ExclusiveSum(context, out.width_before);
 }
 
-// Visits the cells by position, to find overlaps and the end of the values.
-void CheckPositions(const Layout& layout, int bits, bool ascending,
-                    Findings* findings) {
+// Visits the row blocks, for their shapes, and the cells by position, to find
+// overlaps and the end of the values.
+void CheckPattern(const Layout& layout, int bits, Findings* findings) {
   const Context& context = layout.context;
   const Pattern p = layout.pattern;
+  const bool ascending = layout.ascending;
   const Sorted sorted = ascending ? Sorted()
                                   : SortBy(context, p.num_cells, bits,
                                            [=] BLOCKCRS_HOST_DEVICE(int64_t c) {
@@ -306,20 +347,45 @@ void CheckPositions(const Layout& layout, int bits, bool ascending,
       ascending ? p.position : IndexSpan(sorted.keys.span());
   const int32_t* order = sorted.order.data();
   const int64_t first = ascending ? std::max(p.num_cells - 1, 0) : 0;
-  ForEach(context, "CheckOverlaps", p.num_cells - first,
-          [=] BLOCKCRS_HOST_DEVICE(int64_t n) {
-            const int64_t i = first + n;
-            const bool last = i + 1 == p.num_cells;
-            const auto c = static_cast<int32_t>(ascending ? i : order[i]);
-            const int64_t end =
-                position[i] +
-                int64_t{p.Height(p.row_block[c])} * p.Width(p.col_block[c]);
-            if (last) {
-              findings->values = {end, p.row_block[c], p.CallerCell(c)};
-            } else if (end > position[i + 1]) {
-              findings->Report(Fault::kOverlap, p.CallerCell(order[i + 1]));
-            }
-          });
+  ForEach(
+      context, "CheckPattern",
+      std::max<int64_t>(p.num_row_blocks, p.num_cells - first),
+      [=] BLOCKCRS_HOST_DEVICE(int32_t n) {
+        if (n < p.num_row_blocks) {
+          findings->repeats.Visit(p, n);
+          if (p.NumCells(n) > 1)
+            LowerTo(&findings->most_e_blocks, p.col_block[p.first_cell[n] + 1]);
+        }
+        const int64_t i = first + n;
+        if (i >= p.num_cells) return;
+        const auto c = static_cast<int32_t>(ascending ? i : order[i]);
+        const int64_t end = position[i] + int64_t{p.Height(p.row_block[c])} *
+                                              p.Width(p.col_block[c]);
+        if (i + 1 == p.num_cells) {
+          findings->values = {end, p.row_block[c], p.CallerCell(c)};
+          findings->first_position = position[0];
+        } else if (end > position[i + 1]) {
+          findings->Report(Fault::kOverlap, p.CallerCell(order[i + 1]));
+        }
+      },
+      8);
+}
+
+// Saves the whole matrix, and mostly its transpose, a pass and a wait.
+void NoteSurveys(const Layout& layout, const Findings& found) {
+  if (found.rearrange) return;
+  const Pattern& p = layout.pattern;
+  const bool scattered =
+      found.shuffled ||
+      found.values.size - found.first_position != found.sizes.num_nonzeros;
+  layout.SurveyOnce({0, p.num_col_blocks, 0}, [&] {
+    return Survey{found.sizes, found.first_position, p.num_cells, scattered,
+                  scattered || found.interleaved};
+  });
+  if (found.shuffled || !found.steps_back) return;
+  layout.SurveyOnce({0, p.num_col_blocks, 1}, [&] {
+    return Survey{found.sizes.Transposed(), 0, p.num_cells, true, true};
+  });
 }
 
 }  // namespace
@@ -352,23 +418,21 @@ std::shared_ptr<const Layout> Validate(const Context& context,
       layout.common_height =
           static_cast<int32_t>(found.sizes.num_rows / raw.num_row_blocks);
     }
-    for (const int axis : {0, 1})
-      layout.largest_block[axis] =
-          static_cast<int32_t>(~found.largest_inverted[axis]);
+    std::copy_n(found.largest, 2, layout.largest_block);
     layout.ascending = !found.rearrange && !found.shuffled;
-    if (found.rearrange) {
-      layout.caller_cell =
-          Rearrange(context, raw, row_block.data(), packed.data(), findings);
-    }
-    Keep(layout, raw, starts.data(),
-         found.rearrange ? layout.caller_cell.size() : raw.num_cells,
-         std::move(row_block), packed.data(),
-         found.PositionBits(raw.packed) > 31);
+    const Buffer<int32_t> kept_before =
+        found.rearrange
+            ? Rearrange(layout, raw, row_block.data(), packed.data(), findings)
+            : Buffer<int32_t>();
+    Keep(layout, raw, {starts.data(), packed.data(), kept_before.data()},
+         std::move(row_block), found.PositionBits(raw.packed) > 31);
   }
-  layout.Complete();
-  CheckPositions(layout, found.PositionBits(raw.packed), layout.ascending,
-                 findings);
-  layout.values = Collect(context, raw, findings).values;
+  CheckPattern(layout, found.PositionBits(raw.packed), findings);
+  found = Collect(context, raw, findings);
+  layout.values = found.values;
+  layout.most_e_blocks = found.most_e_blocks;
+  layout.repeats = found.repeats.InOrder(raw.num_row_blocks);
+  NoteSurveys(layout, found);
   layout.num_caller_cells = raw.num_cells;
   layout.id = ++last_id;
   return result;

@@ -40,7 +40,7 @@ T Fetch(const Context& context, Make make) {
   return Read(context, MakeOne<T>(context, make).data());
 }
 
-// Each of these looks before it writes, so that millions of
+// These look before they write, so that millions of
 // threads with nothing new to say do not queue at one address.
 template <typename T>
 BLOCKCRS_HOST_DEVICE T Peek(const T* shared) {
@@ -64,11 +64,12 @@ BLOCKCRS_HOST_DEVICE void LowerTo(T* shared, T value) {
 #endif
 }
 
-BLOCKCRS_HOST_DEVICE inline void RaiseTo(int32_t* shared, int32_t value) {
+template <typename T>
+BLOCKCRS_HOST_DEVICE void RaiseTo(T* shared, T value) {
 #ifdef __CUDA_ARCH__
   if (value > *shared) atomicMax(shared, value);
 #else
-  int32_t seen = Peek(shared);
+  T seen = Peek(shared);
   while (value > seen &&
          !__atomic_compare_exchange_n(shared, &seen, value, true,
                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
@@ -85,8 +86,43 @@ BLOCKCRS_HOST_DEVICE inline void Raise(bool* flag) {
 #endif
 }
 
+// Returns a count, and adds one to it.
+BLOCKCRS_HOST_DEVICE inline int32_t TakeTicket(int32_t* count) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(count, 1);
+#else
+  return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 // The 64-bit type that atomicMin takes.
 using Atomic64 = unsigned long long;  // NOLINT(google-runtime-int)
+
+template <typename Holds>
+struct NoteFirst {
+  BLOCKCRS_HOST_DEVICE void operator()(int64_t i) const {
+    if (holds(i)) LowerTo<Atomic64>(first, i);
+  }
+
+  Holds holds;
+  Atomic64* first;
+};
+
+struct Constant {
+  BLOCKCRS_HOST_DEVICE Atomic64 operator()() const { return value; }
+
+  Atomic64 value;
+};
+
+// The first i in [0, count) with holds(i), or else `count`. Blocks.
+template <typename Holds>
+int64_t FindFirst(const Context& context, const char* name, int64_t count,
+                  Holds holds, Nanoseconds cost = 4) {
+  Buffer<Atomic64> first =
+      MakeOne<Atomic64>(context, Constant{static_cast<Atomic64>(count)});
+  ForEach(context, name, count, NoteFirst<Holds>{holds, first.data()}, cost);
+  return static_cast<int64_t>(Read(context, first.data()));
+}
 
 }  // namespace blockcrs::internal
 

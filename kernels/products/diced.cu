@@ -124,6 +124,25 @@ void CutCells(Dicer d, Layout& layout, int32_t* strides) {
       60);
 }
 
+void Complete(Layout& layout) {
+  const DerivedArrays out = layout.MakeRoom();
+  const Pattern p = layout.pattern;
+  ForEach(layout.context, "CompletePattern",
+          std::max(out.width_before.size(), out.first_cell.size()),
+          [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+            if (i < p.num_cells) {
+              out.width_before.Set(i, p.Width(p.col_block[i]));
+              out.first_column.Set(i, p.col_start[p.col_block[i]]);
+            }
+            if (i == p.num_cells) out.width_before.Set(i, 0);
+            if (i >= out.first_cell.size()) return;
+            out.first_cell[i] = LowerBoundNear(
+                p.row_block, 0, p.num_cells, i,
+                static_cast<double>(i) / std::max(p.num_row_blocks, 1));
+          });
+  ExclusiveSum(layout.context, out.width_before);
+}
+
 // With no cut, the cells have only been renumbered.
 void InheritColumnOrder(Dicer d, ColumnOrder old, Layout& layout) {
   Buffer<int32_t> cell_buffer(layout.context, layout.pattern.num_cells);
@@ -152,8 +171,7 @@ Diced::Diced(const Submatrix& matrix) {
   const bool transposed = matrix.transposed();
   const bool small = largest[transposed] <= kDicedHeight &&
                      largest[!transposed] <= kDicedWidth;
-  if (small && !transposed &&
-      b.num_col_blocks() == whole.pattern.num_col_blocks) {
+  if (small && !transposed && matrix.whole()) {
     layout = whole.shared_from_this();
     return;
   }
@@ -191,7 +209,7 @@ Diced::Diced(const Submatrix& matrix) {
   made->col_block = {context, totals.cells};
   made->position = {context, totals.cells, IsWide(whole.values.size)};
   CutCells(dicer, *made, stride.data());
-  made->Complete();
+  Complete(*made);
   if (!cut && !transposed)
     InheritColumnOrder(dicer, matrix.column_order(), *made);
   layout = made;

@@ -113,16 +113,12 @@ void RequireOneECell(const Submatrix& e) {
   const Context& context = e.context();
   const Pattern p = e.pattern();
   const int32_t num_e = e.bounds().col_end;
-  Buffer<int32_t> buffer = MakeOne<int32_t>(
-      context, [] BLOCKCRS_HOST_DEVICE() { return INT32_MAX; });
-  int32_t* first = buffer.data();
-  ForEach(context, "FindSecondECell", p.num_cells,
-          [=] BLOCKCRS_HOST_DEVICE(int32_t c) {
-            if (p.col_block[c] < num_e && c > p.first_cell[p.row_block[c]])
-              LowerTo(first, c);
-          });
-  const int32_t c = Read(context, first);
-  if (c == INT32_MAX) return;
+  if (num_e <= e.layout().most_e_blocks) return;
+  const auto c = static_cast<int32_t>(FindFirst(
+      context, "FindSecondECell", p.num_cells,
+      [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+        return p.col_block[i] < num_e && i > p.first_cell[p.row_block[i]];
+      }));
   const auto found = Fetch<SecondCell>(context, [=] BLOCKCRS_HOST_DEVICE() {
     return SecondCell{p.row_block[c], p.CallerCell(c)};
   });

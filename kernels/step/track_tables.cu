@@ -32,17 +32,6 @@ BLOCKCRS_HOST_DEVICE void Claim(Guide* guides, int owner, int first,
 #endif
 }
 
-// Whether two row blocks have cells of the same widths.
-BLOCKCRS_HOST_DEVICE bool AreAlike(const Pattern& p, int32_t a, int32_t b) {
-  const int32_t count = p.first_cell[a + 1] - p.first_cell[a];
-  if (count != p.first_cell[b + 1] - p.first_cell[b]) return false;
-  for (int32_t k = 0; k < count; ++k) {
-    if (p.CellWidth(p.first_cell[a] + k) != p.CellWidth(p.first_cell[b] + k))
-      return false;
-  }
-  return true;
-}
-
 // Each tile is written by `lanes` threads, which on the host is one.
 struct Writer {
   BLOCKCRS_HOST_DEVICE int32_t FirstStrip(int64_t t) const {
@@ -135,7 +124,7 @@ struct Writer {
         p.CellWidth(cell) != kPointWidth ||
         p.CellWidth(cell + 1) != place.camera_width)
       place.camera_width = 0;
-    if (!AreAlike(p, slice.row_block, tracks.slices[begin.slice].row_block))
+    if (!p.AreAlike(slice.row_block, tracks.slices[begin.slice].row_block))
       place.slice_columns = 0;
     if (in_e) put(cell++, e_pair);
     for (; cell < p.first_cell[slice.row_block + 1]; ++cell, ++f_cell) {

@@ -99,8 +99,8 @@ void FillOnHost(const P& p, const ChunkTile<Index, P>& tile) {
 }
 
 template <typename Index, typename P>
-void Fill(const Context& context, const Chunks<P>& chunks, int64_t num_tiles,
-          const StructureArrays* arrays) {
+void Fill(const Context& context, const Chunks<P>& chunks,
+          const StructurePlan::Totals& totals, const StructureArrays* arrays) {
   const auto output = [&](int which) {
     return StructureOutput<Index>{
         static_cast<Index*>(arrays[which].row_offsets.data()),
@@ -108,13 +108,14 @@ void Fill(const Context& context, const Chunks<P>& chunks, int64_t num_tiles,
   };
   const int last = chunks.num_matrices - 1;
   if (context.is_cuda()) {
-    Launch(context, "FillTiles", FillTiles<Index, P>, num_tiles,
-           kRowBlocksPerChunk, chunks, output(0), output(last));
+    Launch(context, "FillTiles", FillTiles<Index, P>, totals.num_tiles,
+           kRowBlocksPerChunk, chunks, totals.is_bound, output(0),
+           output(last));
     return;
   }
   output(0).offsets[0] = output(last).offsets[0] = 0;
   ParallelFor(
-      context.num_threads(), num_tiles, kFillCost,
+      context.num_threads(), totals.num_tiles, kFillCost,
       [&](int64_t begin, int64_t end) {
         for (int64_t tile = begin; tile < end; ++tile) {
           const int64_t* before = chunks.tiles_before();
@@ -131,33 +132,55 @@ void Fill(const Context& context, const Chunks<P>& chunks, int64_t num_tiles,
 
 }  // namespace
 
-StructurePlan::StructurePlan(const Submatrices& matrices, bool wide_index)
-    : matrices_(matrices),
-      wide_index_(wide_index),
-      counts_(
-          matrices[0].context(),
-          static_cast<int64_t>(matrices.size() + 1) * NumChunks(matrices) + 1) {
-  const Context& context = matrices[0].context();
+StructurePlan::StructurePlan(const Submatrices& matrices, bool wide_index,
+                             Way way)
+    : matrices_(matrices), wide_index_(wide_index) {
+  if ((way == Way::kBest) == matrices[0].context().is_cuda())
+    repeated_ = RepeatedStructure::Of(matrices);
+  if (repeated_.empty()) PlanChunks();
+  for (size_t i = 0; i < repeated_.size(); ++i)
+    totals_.sizes[i] = repeated_[i].sizes();
+  for (const CrsSizes& sizes : totals_.sizes) CheckFits(sizes, wide_index);
+}
+
+void StructurePlan::PlanChunks() {
+  const Submatrix& first = matrices_[0];
+  const Context& context = first.context();
+  counts_ = {
+      context,
+      static_cast<int64_t>(matrices_.size() + 1) * NumChunks(matrices_) + 1};
   const auto chunks = [&](const auto& pattern) {
-    return ChunksOf(pattern, matrices, wide_index, counts_.data());
+    return ChunksOf(pattern, matrices_, wide_index_, counts_.data());
   };
-  VisitPattern(matrices[0].pattern(),
+  VisitPattern(first.pattern(),
                [&](const auto& p) { Count(context, chunks(p)); });
   ExclusiveSum(context, counts_);
-  totals_ = FetchTotals(context, chunks(matrices[0].pattern()));
-  for (const CrsSizes& sizes : totals_.sizes) CheckFits(sizes, wide_index);
+  const Chunks<Pattern> all = chunks(first.pattern());
+  if (context.is_cuda() && matrices_.size() == 1 && first.whole()) {
+    // A few idle thread blocks cost less than a wait.
+    const CrsSizes sizes = first.sizes();
+    if (const int64_t work = sizes.num_nonzeros + sizes.num_rows;
+        work < kFewNonzeros) {
+      totals_ = {{sizes}, all.size + work / all.tile_size, true};
+      return;
+    }
+  }
+  totals_ = FetchTotals(context, all);
 }
 
 void StructurePlan::Write(
     const std::array<StructureArrays, kMaxMatrices>& arrays) const {
   const Context& context = matrices_[0].context();
+  for (size_t i = 0; i < repeated_.size(); ++i)
+    repeated_[i].Write(matrices_[0].layout(), arrays[i]);
+  if (!repeated_.empty()) return;
   VisitPattern(matrices_[0].pattern(), [&](const auto& pattern) {
     const auto chunks =
         ChunksOf(pattern, matrices_, wide_index_, counts_.data());
     if (wide_index_) {
-      Fill<int64_t>(context, chunks, totals_.num_tiles, arrays.data());
+      Fill<int64_t>(context, chunks, totals_, arrays.data());
     } else {
-      Fill<int32_t>(context, chunks, totals_.num_tiles, arrays.data());
+      Fill<int32_t>(context, chunks, totals_, arrays.data());
     }
   });
 }

@@ -3,8 +3,10 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "blockcrs/kernels/layout/submatrix.h"
+#include "blockcrs/kernels/structure/repeats.h"
 
 namespace blockcrs::internal {
 
@@ -12,14 +14,20 @@ namespace blockcrs::internal {
 //
 // Nothing is stored for a cell or a row block. Row blocks are taken in chunks;
 // one pass counts each chunk's non-zeros, and a second cuts each chunk into
-// tiles of bounded size and fills them, working out again what it needs.
+// tiles of bounded size and fills them, working out again what it needs. A
+// layout of a few repeats needs neither pass.
 class StructurePlan {
  public:
   static constexpr int kMaxMatrices = 2;
 
-  // Blocks. Throws Overflow if a count does not fit the index type. Borrows
+  // A GPU goes by repeats where it can, and the CPU is quicker in chunks. Tests
+  // take the other way too.
+  enum class Way : uint8_t { kBest, kOther };
+
+  // May block. Throws Overflow if a count does not fit the index type. Borrows
   // `matrices`.
-  StructurePlan(const Submatrices& matrices, bool wide_index);
+  StructurePlan(const Submatrices& matrices, bool wide_index,
+                Way way = Way::kBest);
 
   const CrsSizes& sizes(int which) const { return totals_.sizes[which]; }
 
@@ -30,13 +38,17 @@ class StructurePlan {
   struct Totals {
     CrsSizes sizes[kMaxMatrices];
     int64_t num_tiles;
+    bool is_bound;  // There may be fewer tiles.
   };
 
  private:
+  void PlanChunks();
+
   const Submatrices& matrices_;
   bool wide_index_;
-  Buffer<int64_t> counts_;
-  Totals totals_;
+  std::vector<RepeatedStructure> repeated_;
+  Buffer<int64_t> counts_;  // Unless it is repeated.
+  Totals totals_ = {};
 };
 
 }  // namespace blockcrs::internal

@@ -245,11 +245,12 @@ inline constexpr int kFillBlocks = 5;
 template <typename Index, typename P>
 __global__ void __launch_bounds__(kRowBlocksPerChunk,
                                   sizeof(Index) == 4 ? kFillBlocks : 4)
-    FillTiles(Chunks<P> chunks, StructureOutput<Index> first,
+    FillTiles(Chunks<P> chunks, bool spare_blocks, StructureOutput<Index> first,
               StructureOutput<Index> second) {
   __shared__ TileFiller<Index, P> filler;
   auto index = static_cast<int32_t>(blockIdx.x);
   int32_t rank = 0;
+  if (spare_blocks && index >= chunks.tiles_before()[chunks.size]) return;
   // Every chunk has a tile, so only the extra ones leave room for doubt.
   if (const int32_t extra = static_cast<int32_t>(gridDim.x) - chunks.size;
       extra > 0) {

@@ -1,12 +1,13 @@
 load("//tools/bazel:defs.bzl", "blockcrs_test")
 
 blockcrs_test(
-    name = "runs_test",
-    size = "small",
-    srcs = ["runs_test.cc"],
+    name = "kernels_test",
+    srcs = glob(["*.cc"]),
     deps = [
         "//kernels:layout",
+        "//kernels:structure",
         "//tests/support:backends",
+        "//tests/support:fixture",
         "//tests/support:layouts",
         "//tests/support:shapes",
     ],

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "blockcrs/blockcrs.h"
-#include "blockcrs/tests/sparse/output.h"
 #include "blockcrs/tests/sparse/write_cells.h"
 #include "blockcrs/tests/support/compare.h"
 #include "blockcrs/tests/support/fixture.h"
+#include "blockcrs/tests/support/output.h"
 #include "blockcrs/tests/support/shape.h"
 
 namespace blockcrs::test {

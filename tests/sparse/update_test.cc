@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "blockcrs/blockcrs.h"
-#include "blockcrs/tests/sparse/output.h"
 #include "blockcrs/tests/support/backends.h"
 #include "blockcrs/tests/support/compare.h"
 #include "blockcrs/tests/support/fixture.h"
 #include "blockcrs/tests/support/layouts.h"
 #include "blockcrs/tests/support/oracle.h"
+#include "blockcrs/tests/support/output.h"
 #include "blockcrs/tests/support/shape.h"
 #include "blockcrs/tests/support/shapes.h"
 

@@ -71,7 +71,10 @@ blockcrs_library(
 blockcrs_library(
     name = "fixture",
     srcs = ["fixture.cc"],
-    hdrs = ["fixture.h"],
+    hdrs = [
+        "fixture.h",
+        "output.h",
+    ],
     deps = [
         ":backends",
         ":compare",

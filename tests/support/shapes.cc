@@ -176,7 +176,29 @@ Shape UnitCells(int32_t low) {
       Shape(Cycle(10, low, 1), 4).Rows(1, Range(0, 10), row_blocks));
 }
 
+// Some are long enough for a thread's stores to go through several periods.
+Shape WithRepeats(int32_t n) {
+  constexpr int32_t kEBlocks = 20;
+  std::vector<int32_t> widths = Cycle(kEBlocks, 2, 3);
+  widths.insert(widths.end(), {5, 5, 1});
+  Shape shape(widths, kEBlocks);
+  for (int32_t k = 0; k < n; ++k) {
+    const int32_t height = 1 + (k % 3);
+    if (k % 4 == 3) {
+      shape.Rows(height, {kEBlocks, kEBlocks + 2}, 9);
+      continue;
+    }
+    for (int32_t e = k % 2; e < kEBlocks; e += 2)
+      shape.Rows(height, {e, kEBlocks + (e / 2 % 2), kEBlocks + 2}, 71);
+  }
+  return shape;
+}
+
 void AddTuningSizes(List& list) {
+  list.AddAround(internal::kMostRepeats, "repeats", WithRepeats);
+  list.AddAround(internal::kLargestRepeated,
+                 "non-zeros in a repeated row block",
+                 [](int32_t n) { return Shape({1}, 1).Rows(n, {0}, 3); });
   list.AddAround(kValueTile, "non-zeros", WithNonzeros);
   list.AddAround(2 * kValueTile, "non-zeros, shuffled",
                  [](int32_t n) { return Shuffled(0, WithNonzeros(n)); });

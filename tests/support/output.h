@@ -1,5 +1,5 @@
-#ifndef BLOCKCRS_TESTS_SPARSE_OUTPUT_H_
-#define BLOCKCRS_TESTS_SPARSE_OUTPUT_H_
+#ifndef BLOCKCRS_TESTS_SUPPORT_OUTPUT_H_
+#define BLOCKCRS_TESTS_SUPPORT_OUTPUT_H_
 
 #include <gtest/gtest.h>
 
@@ -81,4 +81,4 @@ struct StructureOutput {
 
 }  // namespace blockcrs::test
 
-#endif  // BLOCKCRS_TESTS_SPARSE_OUTPUT_H_
+#endif  // BLOCKCRS_TESTS_SUPPORT_OUTPUT_H_
