@@ -52,6 +52,15 @@ BLOCKCRS_HOST_DEVICE inline void CopyVector(void* to, const void* from) {
 #endif
 }
 
+// Likewise into global memory that the cache need not keep.
+BLOCKCRS_HOST_DEVICE inline void StreamVector(void* to, const void* from) {
+#ifdef __CUDA_ARCH__
+  __stcs(static_cast<uint4*>(to), *static_cast<const uint4*>(from));
+#else
+  CopyVector(to, from);
+#endif
+}
+
 // *to = from[i], in double.
 BLOCKCRS_HOST_DEVICE inline void StartEntry(double* to, ValueSpan from,
                                             int64_t i) {

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "blockcrs/context/dry_run.h"
 #include "blockcrs/kernels/primitives/gather.cuh"
 #include "blockcrs/kernels/primitives/shared_results.cuh"
 
@@ -62,7 +61,9 @@ void Gather::Plan(const Context& context, Span<const PartialGroup> groups,
                   IndexBuffer places, int64_t size, Partials& rest) {
   places_ = std::move(places);
   size_ = size;
-  const Buffer<PartialJob> listed_buffer = ListJobs(context, groups, rest);
+  jobs_ = ListJobs(context, groups, rest);
+  if (!context.is_cuda()) return;
+  const Buffer<PartialJob> listed_buffer = std::move(jobs_);
   const Span<const PartialJob> listed = listed_buffer;
   const IndexSpan place = places_.span();
   const Sorted sorted = SortBy(
@@ -83,8 +84,7 @@ void Gather::Plan(const Context& context, Span<const PartialGroup> groups,
           });
   ExclusiveSum(context, items_before_);
   job_of_ = {context, Read(context, before + listed.size())};
-  while (context.is_cuda() &&
-         size > (job_of_.size() * kPartialsPerGatherThread << lane_bits_))
+  while (size > (job_of_.size() * kPartialsPerGatherThread << lane_bits_))
     ++lane_bits_;
   int32_t* job_of = job_of_.data();
   ForEach(context, "MapGathers", listed.size(),
@@ -94,8 +94,9 @@ void Gather::Plan(const Context& context, Span<const PartialGroup> groups,
           });
 }
 
-void Gather::Allocate(const Context& context) {
-  sums_ = KeptDoubles(context, size_);
+void Gather::Allocate(const Context& context, const Scratch& scratch) {
+  sums_ = scratch;
+  sums_.Reserve(context, size_);
 }
 
 }  // namespace blockcrs::internal

@@ -39,17 +39,17 @@ struct GatherNumber {
   Store store;
 };
 
-// A step before Partials, for partial sums too many for the cache. Scattered
-// writes would be slow, so each contributor leaves its sums side by side, and
-// this gathers a few of a group at a time. Jobs that read neighbours run
-// together.
+// A step before Partials, for partial sums too many for a GPU's cache, or that
+// host threads write. Scattered writes would be slow, so each contributor
+// leaves its sums side by side, and this gathers a few of a group at a time. On
+// a GPU, jobs that read neighbours run together.
 class Gather {
  public:
   // `places` says where each of the groups' partial sums lies, in turn, among
   // `size` numbers. Plans `rest` for what is left to add. Blocks.
   void Plan(const Context& context, Span<const PartialGroup> groups,
             IndexBuffer places, int64_t size, Partials& rest);
-  void Allocate(const Context& context);
+  void Allocate(const Context& context, const Scratch& scratch);
 
   double* data() { return sums_.data(); }
   bool empty() const { return jobs_.empty(); }
@@ -60,19 +60,48 @@ class Gather {
   void Add(const Context& context, const Store& store, Partials& rest,
            bool really) {
     if (empty()) return;
-    ForEach(
-        context, "Gather", really ? job_of_.size() << lane_bits_ : 0,
-        GatherNumber<Store>{lane_bits_, job_of_.data(), items_before_.data(),
-                            jobs_.data(), places(), data(), rest.data(), store},
-        50);
+    if (!context.is_cuda()) {
+      if (really) AddOnHost(context, store, rest.data());
+      return;
+    }
+    ForEach(context, "Gather", really ? job_of_.size() << lane_bits_ : 0,
+            GatherNumber<Store>{lane_bits_, job_of_.data(),
+                                items_before_.data(), jobs_.data(), places(),
+                                data(), rest.data(), store});
   }
 
  private:
+  template <typename Store>
+  void AddOnHost(const Context& context, const Store& store, double* further) {
+    constexpr int kAhead = 16;
+    const Span<const PartialJob> jobs = jobs_;
+    const IndexSpan place = places();
+    const double* const sums = data();
+    ParallelFor(
+        context.num_threads(), jobs.size(),
+        [&](int64_t i) {
+          return 10.0 * (i + (i < jobs.size() ? jobs[i].first : place.size()));
+        },
+        [&](int64_t begin, int64_t end) {
+          for (const PartialJob& job : jobs.subspan(begin, end - begin)) {
+            AddJobOnHost(job, further, store, [&](int i) {
+              const double* ahead =
+                  sums +
+                  place[std::min(job.first + i + kAhead, place.size() - 1)];
+              __builtin_prefetch(ahead);
+              __builtin_prefetch(ahead + 8);
+              return sums + place[job.first + i];
+            });
+          }
+        });
+  }
+
+  // The first two are for a GPU.
   Buffer<int32_t> job_of_;
   Buffer<int64_t> items_before_;
   Buffer<PartialJob> jobs_;  // Each one's `first` counts in places_.
   IndexBuffer places_;
-  Buffer<double> sums_;
+  Scratch sums_;
   int64_t size_ = 0;
   int lane_bits_ = 0;
 };

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "blockcrs/context/dry_run.h"
 #include "blockcrs/kernels/primitives/partials.cuh"
 #include "blockcrs/kernels/primitives/shared_results.cuh"
 
@@ -96,8 +95,9 @@ Buffer<int64_t> Partials::Plan(const Context& context,
   return counts;
 }
 
-void Partials::Allocate(const Context& context) {
-  sums_ = KeptDoubles(context, size_);
+void Partials::Allocate(const Context& context, const Scratch& scratch) {
+  sums_ = scratch;
+  sums_.Reserve(context, size_);
 }
 
 }  // namespace blockcrs::internal

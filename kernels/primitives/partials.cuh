@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "blockcrs/kernels/primitives/scan_and_sort.cuh"
+#include "blockcrs/kernels/primitives/scratch.h"
 #include "blockcrs/kernels/primitives/search.h"
 #include "blockcrs/kernels/primitives/warp.cuh"
 #include "blockcrs/kernels/tuning.h"
@@ -46,6 +47,20 @@ BLOCKCRS_HOST_DEVICE void Deliver(double* sums, const PartialJob& job, int j,
                                   double sum, const Store& store) {
   if (job.target >= 0) return store(job.target + j, sum);
   sums[~job.target + j] = sum;
+}
+
+// partial(i) is where the job's ith partial sum starts.
+template <typename Store, typename Partial>
+void AddJobOnHost(const PartialJob& job, double* further, const Store& store,
+                  const Partial& partial) {
+  double sums[kMaxPartialWidth];
+  const double* first = job.count > 0 ? partial(0) : nullptr;
+  for (int j = 0; j < job.width; ++j) sums[j] = first != nullptr ? first[j] : 0;
+  for (int i = 1; i < job.count; ++i) {
+    const double* next = partial(i);
+    for (int j = 0; j < job.width; ++j) sums[j] += next[j];
+  }
+  for (int j = 0; j < job.width; ++j) Deliver(further, job, j, sums[j], store);
 }
 
 // Adds number(0), number(step), ... short of `count`, with several loads in
@@ -138,7 +153,7 @@ class Partials {
   Buffer<int64_t> Plan(const Context& context, Span<const PartialGroup> groups);
 
   // Apart from Plan, so that a planner can free its scratch first.
-  void Allocate(const Context& context);
+  void Allocate(const Context& context, const Scratch& scratch = {});
 
   double* data() { return sums_.data(); }
   bool empty() const { return jobs_.empty(); }
@@ -183,16 +198,9 @@ class Partials {
     }
     const auto add = [&](int64_t begin, int64_t end) {
       for (const PartialJob& job : Span(all.jobs + begin, end - begin)) {
-        double sums[kMaxPartialWidth];
-        const double* next = all.sums + job.first;
-        for (int j = 0; j < job.width; ++j)
-          sums[j] = job.count > 0 ? next[j] : 0;
-        for (int i = 1; i < job.count; ++i) {
-          next += job.width;
-          for (int j = 0; j < job.width; ++j) sums[j] += next[j];
-        }
-        for (int j = 0; j < job.width; ++j)
-          Deliver(all.sums, job, j, sums[j], store);
+        AddJobOnHost(job, all.sums, store, [&](int64_t i) {
+          return all.sums + job.first + i * job.width;
+        });
       }
     };
     if (!really) return;
@@ -207,7 +215,7 @@ class Partials {
   }
 
   Buffer<PartialJob> jobs_;
-  Buffer<double> sums_;
+  Scratch sums_;
   int64_t size_ = 0;
   int64_t num_short_ = 0;
   int64_t num_long_ = 0;

@@ -43,6 +43,8 @@ void Dispatch(ProductPlan& plan, Operator op, const Operands& operands,
               bool really) {
   if (op == Operator::kAsIs)
     return Run<Operator::kAsIs>(plan, operands, really);
+  if (op == Operator::kTransposed && !plan.lists.empty())
+    return plan.lists.Multiply(plan.context, operands, really);
   if (op == Operator::kTransposed)
     return Run<Operator::kTransposed>(plan, operands, really);
   // No tile has the whole of a split row, so only those are read twice.
@@ -60,8 +62,9 @@ void ScaleResult(const Context& context, Operands operands) {
 
 }  // namespace
 
-Multiplier::Multiplier(const Submatrix& matrix, const TileRules* rules)
-    : plan_(std::make_unique<ProductPlan>(matrix, rules)) {
+Multiplier::Multiplier(const Submatrix& matrix, const TileRules* rules,
+                       const Scratch& scratch)
+    : plan_(std::make_unique<ProductPlan>(matrix, rules, scratch)) {
   // So that not even the first product waits for CUDA to load a kernel.
   ScaleResult(plan_->context, {});
   for (const ValueSpan values :

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "blockcrs/context/any_span.h"
+#include "blockcrs/kernels/primitives/scratch.h"
 #include "blockcrs/sparse/types/crs_arrays.h"
 
 namespace blockcrs::internal {
@@ -46,8 +47,8 @@ struct Pass {
 class Multiplier {
  public:
   // By default the rules are the best for the back end.
-  explicit Multiplier(const Submatrix& matrix,
-                      const TileRules* rules = nullptr);
+  explicit Multiplier(const Submatrix& matrix, const TileRules* rules = nullptr,
+                      const Scratch& scratch = {});
   Multiplier(Multiplier&&) noexcept;
   Multiplier& operator=(Multiplier&&) noexcept;
   ~Multiplier();

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "blockcrs/context/dry_run.h"
@@ -54,9 +55,9 @@ Buffer<PartialGroup> GroupStrips(const Layout& layout, Clusters strips,
   return buffer;
 }
 
-// Where the sums go if each group's lie side by side: for each strip, as
-// kStripPartials has it, or else for each cell, as HostTiles does.
-IndexBuffer PlaceByColumn(const Layout& layout, const Strips& all, bool staged,
+// Where the strips' sums go, as kStripPartials has it, if each group's lie side
+// by side.
+IndexBuffer PlaceByColumn(const Layout& layout, const Strips& all,
                           Span<const PartialGroup> groups, Partials& partials) {
   const Context& context = layout.context;
   const Pattern p = layout.pattern;
@@ -64,25 +65,22 @@ IndexBuffer PlaceByColumn(const Layout& layout, const Strips& all, bool staged,
   const int32_t* start = layout.column_order().start;
   const Buffer<int64_t> group_start = partials.Plan(context, groups);
   const int64_t* first = group_start.data();
-  IndexBuffer buffer(context, staged ? all.sorted.order.size() : p.num_cells,
+  IndexBuffer buffer(context, all.sorted.order.size(),
                      IsWide(std::max(partials.size(), layout.sizes.num_cols)));
   const MutableIndexSpan places = buffer.span();
   ForEach(
       context, "PlaceStrips", places.size(),
-      [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
-        const int32_t k = staged ? i : strips.of_cell[i];
-        const int32_t c = staged ? strips.FirstCell(k) : i;
-        const int32_t b = p.col_block[c];
+      [=] BLOCKCRS_HOST_DEVICE(int32_t k) {
+        const int32_t b = p.col_block[strips.FirstCell(k)];
         const int64_t at =
             first[b] + int64_t{k - strips.before[start[b]]} * groups[b].width;
-        if (!staged) return places.Set(i, strips.FirstCell(k) == c ? ~at : at);
-        places.Set(i, groups[b].width == 0 ? ~groups[b].target : at);
+        places.Set(k, groups[b].width == 0 ? ~groups[b].target : at);
       },
       15);
   return buffer;
 }
 
-// Plans for the teams to write their sums in the order of their strips, unless
+// Plans for the tiles to write their sums in the order of their strips, unless
 // there are no more numbers than `most_scattered`.
 void PlaceByTile(const Layout& layout, const Strips& all,
                  Span<const PartialGroup> groups, int64_t most_scattered,
@@ -119,6 +117,21 @@ void PlaceByTile(const Layout& layout, const Strips& all,
                    plan.column_partials);
 }
 
+// Where each cell adds to, as HostTiles has it.
+IndexBuffer PlaceCells(const Layout& layout, Clusters strips,
+                       IndexSpan of_strip) {
+  IndexBuffer buffer(layout.context, layout.pattern.num_cells, of_strip.wide());
+  const MutableIndexSpan places = buffer.span();
+  ForEach(
+      layout.context, "PlaceCells", places.size(),
+      [=] BLOCKCRS_HOST_DEVICE(int32_t c) {
+        const int32_t k = strips.of_cell[c];
+        places.Set(c, strips.FirstCell(k) == c ? ~of_strip[k] : of_strip[k]);
+      },
+      15);
+  return buffer;
+}
+
 Clustering FindStrips(const Layout& layout, const int32_t* tile,
                       Strips::For purpose) {
   if (purpose == Strips::For::kWeights) {
@@ -138,13 +151,15 @@ Clustering FindStrips(const Layout& layout, const int32_t* tile,
           }};
 }
 
-Sorted SortStrips(const Context& context, Tiles tiles, Clusters strips) {
+Sorted SortStrips(const Context& context, Tiles tiles, Clusters strips,
+                  bool by_shape) {
   static_assert(2 * kCellsPerPartial * kDicedHeight <= 1 << Strips::kShapeBits);
   return SortBy(
       context, Read(context, strips.before + tiles.pattern.num_cells),
-      BitsFor(tiles.count) + Strips::kShapeBits,
-      [=] BLOCKCRS_HOST_DEVICE(int32_t k) {
+      BitsFor(tiles.count) + (by_shape ? Strips::kShapeBits : 0),
+      [=] BLOCKCRS_HOST_DEVICE(int32_t k) -> int64_t {
         const int32_t c = strips.FirstCell(k);
+        if (!by_shape) return tiles.of_cell[c];
         const int shape = (strips.Size(k) - 1) * kDicedHeight +
                           tiles.pattern.Height(tiles.pattern.row_block[c]);
         return ((tiles.of_cell[c] + int64_t{1}) << Strips::kShapeBits) - shape;
@@ -158,12 +173,12 @@ Buffer<uint32_t> Zero(const Context& context) {
 }  // namespace
 
 Strips::Strips(const Layout& layout, const Tiles& tiles, For purpose)
-    : clustering(FindStrips(layout, tiles.of_cell, purpose)) {
-  if (purpose != For::kHost)
-    sorted = SortStrips(layout.context, tiles, clusters());
-}
+    : clustering(FindStrips(layout, tiles.of_cell, purpose)),
+      sorted(SortStrips(layout.context, tiles, clusters(),
+                        purpose != For::kHost)) {}
 
-ProductPlan::ProductPlan(const Submatrix& matrix, const TileRules* rules)
+ProductPlan::ProductPlan(const Submatrix& matrix, const TileRules* rules,
+                         const Scratch& scratch)
     : context(matrix.context()) {
   {
     Diced diced(matrix);
@@ -173,6 +188,9 @@ ProductPlan::ProductPlan(const Submatrix& matrix, const TileRules* rules)
     const TileRules chosen =
         rules != nullptr ? *rules
                          : TileRules::For(layout, /*with_matrices=*/false);
+    if (chosen.staged && std::max({sizes.num_rows, sizes.num_cols,
+                                   sizes.num_nonzeros}) <= chosen.most_listed)
+      lists = ColumnLists(diced);
     Tiling tiling(layout, chosen);
     const Strips strips(
         layout, tiling.tiles(),
@@ -181,29 +199,27 @@ ProductPlan::ProductPlan(const Submatrix& matrix, const TileRules* rules)
         PlanRows(context, tiling.tiles(), row_partials);
     const Buffer<PartialGroup> groups =
         GroupStrips(layout, strips.clusters(), chosen.staged);
-    if (chosen.staged)
-      PlaceByTile(layout, strips, groups, chosen.most_scattered, *this);
-    IndexBuffer places = gather.empty()
-                             ? PlaceByColumn(layout, strips, chosen.staged,
-                                             groups, column_partials)
-                             : IndexBuffer();
+    PlaceByTile(layout, strips, groups,
+                chosen.staged ? chosen.most_scattered : 0, *this);
+    const IndexBuffer by_column =
+        gather.empty() ? PlaceByColumn(layout, strips, groups, column_partials)
+                       : IndexBuffer();
+    const IndexSpan places =
+        gather.empty() ? IndexSpan(by_column.span()) : gather.places();
     if (chosen.staged) {
-      staged = {diced,
-                tiling.tiles(),
-                strips,
-                {gather.empty() ? places.span() : gather.places(),
-                 split_rows.data()}};
+      staged = {diced, tiling.tiles(), strips, {places, split_rows.data()}};
     } else {
+      IndexBuffer cell_partials = PlaceCells(layout, strips.clusters(), places);
       tiling.EndPlanning();
       host = std::make_unique<HostTiles>(
           HostTiles{std::move(diced), std::move(tiling), layout.Runs(),
-                    std::move(places), std::move(split_rows)});
+                    std::move(cell_partials), std::move(split_rows)});
     }
   }
   if (context.is_cuda() && staged.count() <= kFewProductTiles)
     arrived = Zero(context);
   row_partials.Allocate(context);
-  gather.Allocate(context);
+  gather.Allocate(context, scratch);
   column_partials.Allocate(context);
   split_products =
       KeptDoubles(context, row_partials.empty() ? 0 : sizes.num_rows);

@@ -6,6 +6,7 @@
 #include "blockcrs/kernels/primitives/gather.cuh"
 #include "blockcrs/kernels/primitives/partials.cuh"
 #include "blockcrs/kernels/products/clusters.cuh"
+#include "blockcrs/kernels/products/column_lists.h"
 #include "blockcrs/kernels/products/host_tiles.h"
 #include "blockcrs/kernels/products/tables.h"
 
@@ -25,7 +26,7 @@ struct Strips {
   static constexpr int kShapeBits = 8;  // Of a key.
 
   Clustering clustering;
-  // If they are staged: by tile, by falling number of cells, and by height.
+  // By tile and, if they are staged, by falling number of cells and by height.
   Sorted sorted;
 };
 
@@ -51,7 +52,7 @@ class StagedTiles {
   int64_t count() const { return headers_.size(); }
   // The most that any tile takes of shared memory.
   int SharedBytes(int value_bytes, TileUse use) const {
-    return -negated_bytes_.of[value_bytes / 8][static_cast<int>(use)];
+    return shared_bytes_.of[value_bytes / 8][static_cast<int>(use)];
   }
 
   struct SharedSizes {
@@ -62,16 +63,18 @@ class StagedTiles {
   Buffer<TileHeader> headers_;
   Buffer<char> bytes_;
   TileTables tables_ = {};
-  SharedSizes negated_bytes_ = {};
+  SharedSizes shared_bytes_ = {};
 };
 
 // Everything that products of one submatrix need.
 struct ProductPlan {
-  ProductPlan(const Submatrix& matrix, const TileRules* rules);
+  ProductPlan(const Submatrix& matrix, const TileRules* rules,
+              const Scratch& scratch);
 
   Context context;
   CrsSizes sizes;
   int64_t first_column = 0;  // Of the submatrix, in its layout.
+  ColumnLists lists;         // For Aᵀy, unless it is empty.
   StagedTiles staged;
   std::unique_ptr<HostTiles> host;  // Instead of `staged`.
   Partials row_partials;            // Of split row blocks.

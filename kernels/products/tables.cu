@@ -158,10 +158,10 @@ BLOCKCRS_HOST_DEVICE void PlaceTables(TileHeader& tile, int cells, bool wide,
 
 struct Totals {
   int64_t table_bytes;
-  StagedTiles::SharedSizes negated;  // So that LowerTo finds the greatest.
+  StagedTiles::SharedSizes shared;
 };
 
-// Leaves out what WriteTables knows. `bytes_before` has room for each tile, and
+// Leaves out what TableWriter knows. `bytes_before` has room for each tile, and
 // one more.
 Totals WriteHeaders(const Context& context, Builder b, TileHeader* headers,
                     Span<int64_t> bytes_before) {
@@ -207,15 +207,15 @@ Totals WriteHeaders(const Context& context, Builder b, TileHeader* headers,
         bytes_before[t] = int64_t{16} * tile.table_start[kNumTables];
         for (const int wide : {0, 1}) {
           for (int use = 0; use < kNumTileUses; ++use) {
-            LowerTo(&totals->negated.of[wide][use],
-                    -TileMemory(tile, 4 << wide, TileUse(use)).size);
+            RaiseTo(&totals->shared.of[wide][use],
+                    TileMemory(tile, 4 << wide, TileUse(use)).size);
           }
         }
       },
       500);
   ExclusiveSum(context, bytes_before);
   return Fetch<Totals>(context, [=] BLOCKCRS_HOST_DEVICE() {
-    return Totals{bytes_before[b.tiles.count], totals->negated};
+    return Totals{bytes_before[b.tiles.count], totals->shared};
   });
 }
 
@@ -335,7 +335,7 @@ StagedTiles::StagedTiles(const Diced& diced, const Tiles& tiles,
   headers_ = {context, tiles.count};
   const Totals totals =
       WriteHeaders(context, builder, headers_.data(), bytes_before);
-  negated_bytes_ = totals.negated;
+  shared_bytes_ = totals.shared;
   bytes_ = {context, totals.table_bytes};
   ForEach(
       context, "WriteTileTables", tiles.count + num_strips,

@@ -31,6 +31,7 @@ struct TileRules {
   bool staged;         // By a team, through TileTables; else by a host thread.
   bool with_matrices;  // There must be room for one for each row block.
   int64_t most_scattered = kMostScatteredNumbers;
+  int64_t most_listed = kMostListedValues;  // See ColumnLists.
 };
 
 // A tile is consecutive cells. Kernels take this by value.

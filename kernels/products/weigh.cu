@@ -177,7 +177,9 @@ void LoadKernels(const Context& context, const StagedTiles& tiles,
 
 WeightPlan::WeightPlan(const Layout& layout, bool with_matrices,
                        const TileRules* rules)
-    : layout_(layout.shared_from_this()), diced_(Submatrix(layout, {})) {
+    : context_(layout.context),
+      layout_(layout.shared_from_this()),
+      diced_(Submatrix(layout, {})) {
   const Context& context = layout.context;
   const TileRules chosen =
       rules != nullptr ? *rules : TileRules::For(*diced_.layout, with_matrices);
@@ -210,12 +212,18 @@ WeightPlan::WeightPlan(const Layout& layout, bool with_matrices,
 
 WeightPlan::~WeightPlan() = default;
 
+void WeightPlan::KeepOnlyForValues() {
+  if (!staged_ || !diced_.row_block.empty()) return;
+  layout_.reset();
+  diced_.layout.reset();
+}
+
 template <typename F>
 void WeightPlan::Weigh(bool of_values, const Weights& weights, ValueSpan in,
                        MutableValueSpan out, const F& weigh_diced) {
-  const Context& context = layout_->context;
+  const Context& context = context_;
   const TallEntries entries = {
-      layout_->pattern,
+      layout_ ? layout_->pattern : Pattern(),
       (of_values ? tall_values_before_ : tall_rows_before_).data(), of_values};
   const Span<double> tall =
       tall_scratch_.span().subspan(0, weights.row_matrices.empty() ? 0
@@ -236,7 +244,7 @@ void WeightPlan::WeighValues(const Weights& weights, ValueSpan in,
                              MutableValueSpan out) {
   Weigh(true, weights, in, out,
         [&](const RowWeights& rows, auto* from, auto* to) {
-          const Context& context = layout_->context;
+          const Context& context = context_;
           if (!staged_)
             return WeighOnHost(context, diced_, tiling_.tiles(), rows, from,
                                to);
@@ -253,7 +261,7 @@ void WeightPlan::WeighRows(const Weights& weights, ValueSpan in,
   Weigh(false, weights, in, out,
         [&](const RowWeights& rows, auto* from, auto* to) {
           const Pattern& p = diced_.pattern();
-          ForEach(layout_->context, "WeighRows", p.num_row_blocks,
+          ForEach(context_, "WeighRows", p.num_row_blocks,
                   WeighRowBlock<std::decay_t<decltype(*to)>>{rows, p.row_start,
                                                              from, to},
                   20);

@@ -26,12 +26,16 @@ class WeightPlan {
   void WeighValues(const Weights& weights, ValueSpan in, MutableValueSpan out);
   void WeighRows(const Weights& weights, ValueSpan in, MutableValueSpan out);
 
+  // Lets go of the layout, if WeighValues can do without it.
+  void KeepOnlyForValues();
+
  private:
   // weigh_diced(RowWeights, in, out) does all but the tall row blocks.
   template <typename F>
   void Weigh(bool of_values, const Weights& weights, ValueSpan in,
              MutableValueSpan out, const F& weigh_diced);
 
+  Context context_;
   std::shared_ptr<const Layout> layout_;
   Diced diced_;
   Tiling tiling_;

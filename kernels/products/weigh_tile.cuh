@@ -104,7 +104,8 @@ struct WeighTile {
     staged.ForEachColumn([&](int s, Strip strip, int j) {
       double* to = staged.column_vector() + strip.first_column() + j;
       if (!scale.empty())
-        return StartEntry(to, scale, staged.Index(kStripColumns, s) + j);
+        return StartOftenReadEntry(to, scale,
+                                   staged.Index(kStripColumns, s) + j);
       *to = 1;
     });
     AwaitCopies<Team>();
@@ -130,7 +131,7 @@ struct WeighTile {
       }
       ForEachVector(
           to, stretch.length, staged.Aligned(stretch, out), lane, lanes,
-          [&](int i) { CopyVector(to + i, from + i); },
+          [&](int i) { StreamVector(to + i, from + i); },
           [&](int i) { to[i] = from[i]; });
     });
   }

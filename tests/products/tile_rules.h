@@ -9,7 +9,7 @@
 namespace blockcrs::test {
 
 // Each way to cut and work tiles, whatever a matrix of test size would get. The
-// CPU runs the GPU's staged tiles too.
+// CPU runs the GPU's staged tiles and its lists of columns too.
 inline std::vector<internal::TileRules> EveryTileRule(const Context& context,
                                                       bool with_matrices) {
   constexpr int kSmall = internal::kSmallProductTileBytes;
@@ -20,6 +20,9 @@ inline std::vector<internal::TileRules> EveryTileRule(const Context& context,
       {kSmall, kSmall / 8, true, with_matrices, /*most_scattered=*/0}};
   if (!context.is_cuda())
     rules.push_back({kSmall, kSmall / 8, false, with_matrices});
+  for (internal::TileRules& each : rules) each.most_listed = 0;
+  if (!context.is_cuda() && !with_matrices)
+    rules.push_back({kSmall, kSmall / 8, true, false});
   return rules;
 }
 
