@@ -45,7 +45,8 @@ Terms ListDiagonalTerms(const Submatrix& matrix, Reads reads,
   terms.count = count;
   terms.blocks = {matrix.context(), num_blocks};
   TermBlock* blocks = terms.blocks.data();
-  const TermWriter write(matrix, reads, /*diagonal=*/true, count, terms.listed);
+  const TermWriter write(matrix, reads, pairing.slicing, Apart::kNot, count,
+                         terms.listed);
   ForEach(
       matrix.context(), "ListTerms", std::max(count, num_blocks),
       [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
@@ -58,10 +59,9 @@ Terms ListDiagonalTerms(const Submatrix& matrix, Reads reads,
   return terms;
 }
 
-ColumnTerms MapColumns(const Submatrix& matrix, Reads reads,
-                       int32_t rows_per_slice) {
+ColumnTerms MapColumns(const Submatrix& matrix, Reads reads, Slicing slicing) {
   const Context& context = matrix.context();
-  const CountedTerms counted(matrix, SumShape::kDiagonal, rows_per_slice,
+  const CountedTerms counted(matrix, SumShape::kDiagonal, slicing,
                              CellsBy::kColumn);
   const Pairing pairing = counted.pairing;
   const int64_t count = counted.count;

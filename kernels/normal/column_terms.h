@@ -11,8 +11,7 @@ Terms ListDiagonalTerms(const Submatrix& matrix, Reads reads,
                         const CountedTerms& counted);
 
 // Blocks.
-ColumnTerms MapColumns(const Submatrix& matrix, Reads reads,
-                       int32_t rows_per_slice);
+ColumnTerms MapColumns(const Submatrix& matrix, Reads reads, Slicing slicing);
 
 }  // namespace blockcrs::internal
 

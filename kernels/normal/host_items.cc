@@ -66,9 +66,7 @@ template <typename In, bool kColumnMajor>
 class Worker {
  public:
   Worker(const SumPlan& plan, const SumPass& pass, const In* values)
-      : pass_(pass),
-        values_(values),
-        num_listed_(plan.terms.listed.num_rows.size()) {}
+      : pass_(pass), values_(values), num_listed_(plan.terms.listed.size()) {}
 
   // Takes the squares whose first items lie in [begin, end).
   void Run(int64_t begin, int64_t end) {

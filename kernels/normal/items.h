@@ -20,7 +20,7 @@ struct ItemPlace {
 struct Items {
   explicit Items(const SumPlan& plan)
       : blocks(plan.blocks),
-        groups_before(plan.groups_before.data()),
+        groups_before(plan.groups_before.span()),
         order(plan.order.data()),
         guide(plan.guide.data()),
         col_start(plan.col_start.data()),
@@ -36,7 +36,7 @@ struct Items {
   }
 
   Span<const SumBlock> blocks;
-  const int64_t* groups_before;
+  IndexSpan groups_before;
   const int32_t* order;
   const ItemGuide* guide;
   const int64_t* col_start;
@@ -170,6 +170,7 @@ struct SumPass {
 
   Items items;
   TermReader terms;
+  DenseProducts dense;
   SumOutput out;
   double* partial_sums;
   const int64_t* group_start;

@@ -6,9 +6,20 @@
 #include <utility>
 
 #include "blockcrs/context/copy.h"
+#include "blockcrs/kernels/normal/cell_finder.h"
 #include "blockcrs/kernels/normal/terms.h"
 
 namespace blockcrs::internal {
+
+// How row blocks are cut into slices. A dense one is one slice, of 0 rows.
+struct Slicing {
+  BLOCKCRS_HOST_DEVICE bool IsDense(int32_t r) const {
+    return dense_before != nullptr && dense_before[r] < dense_before[r + 1];
+  }
+
+  int32_t rows = kRowsPerTerm;
+  const int64_t* dense_before = nullptr;  // DenseRows::columns_before.
+};
 
 // Numbers the terms without listing them: cell by cell, then by partner in the
 // row block, then by slice. Kernels take it by value.
@@ -34,7 +45,9 @@ struct Pairing {
   }
   BLOCKCRS_HOST_DEVICE int32_t NumSlices(int32_t row_block) const {
     const int32_t height = pattern.Height(row_block);
-    return height <= rows_per_slice ? 1 : (height - 1) / rows_per_slice + 1;
+    return height <= slicing.rows || slicing.IsDense(row_block)
+               ? 1
+               : (height - 1) / slicing.rows + 1;
   }
   BLOCKCRS_HOST_DEVICE Cells Partners(int32_t cell) const {
     if (diagonal()) return {cell, 1};
@@ -56,9 +69,11 @@ struct Pairing {
     const auto k = static_cast<int32_t>(term - terms_before[rank]);
     const int32_t partner = slices == 1 ? k : k / slices;
     const int32_t slice = k - partner * slices;
-    const int32_t first_row = slice * rows_per_slice;
+    const int32_t first_row = slice * slicing.rows;
     return {cell, Partners(cell).first + partner, slice, first_row,
-            std::min(pattern.Height(r) - first_row, rows_per_slice)};
+            slicing.IsDense(r)
+                ? 0
+                : std::min(pattern.Height(r) - first_row, slicing.rows)};
   }
 
   // In column order only.
@@ -69,7 +84,7 @@ struct Pairing {
   Pattern pattern;
   Bounds bounds;
   SumShape shape;
-  int32_t rows_per_slice;
+  Slicing slicing;
   ColumnOrder order;      // Null for the pattern's own.
   int64_t* terms_before;  // For each cell in that order, and one more.
 };
@@ -78,56 +93,58 @@ enum class CellsBy : uint8_t { kRow, kColumn };
 
 // Owns a Pairing's counts. Making it blocks.
 struct CountedTerms {
-  CountedTerms(const Submatrix& matrix, SumShape shape, int32_t rows_per_slice,
+  CountedTerms(const Submatrix& matrix, SumShape shape, Slicing slicing,
                CellsBy order);
 
   Buffer<int64_t> counts;
   Pairing pairing;
   int64_t count = 0;
+  int64_t widest = 0;  // Of the cells that any one is paired with, together.
   int64_t least_entries = 0;  // Of the result: those of its widest square.
 };
+
+// How far a term's second cell lies from its first.
+enum class Apart : uint8_t { kNot, kNear, kFar };
 
 // Fills in the end of a TermList. Kernels take it by value.
 class TermWriter {
  public:
   // Makes room for `count` more terms.
-  TermWriter(const Submatrix& matrix, Reads reads, bool diagonal, int64_t count,
-             TermList& list);
+  TermWriter(const Submatrix& matrix, Reads reads, Slicing slicing, Apart apart,
+             int64_t count, TermList& list);
 
   BLOCKCRS_HOST_DEVICE void operator()(int64_t t, Pairing::Term term) const {
-    const Location a = Locate(term.cell_a, term.first_row);
+    const CellFinder::Location a = Locate(term.cell_a, term);
     source_a_.Set(t, a.source);
-    num_rows_[t] = static_cast<uint16_t>(term.num_rows);
+    if (num_rows_ != nullptr)
+      num_rows_[t] = static_cast<uint16_t>(term.num_rows);
     if (!stride_.empty()) stride_.Set(t, a.stride);
-    if (!source_b_.empty())
-      source_b_.Set(t, Locate(term.cell_b, term.first_row).source);
+    if (b_after_a_ != nullptr) {
+      b_after_a_[t] =
+          static_cast<int16_t>(Locate(term.cell_b, term).source - a.source);
+    } else if (!source_b_.empty()) {
+      source_b_.Set(t, Locate(term.cell_b, term).source);
+    }
   }
 
  private:
-  struct Location {
-    int64_t source;
-    int64_t stride;
-  };
-
-  // Where a cell's row starts, and its stride, in the values that are read.
-  BLOCKCRS_HOST_DEVICE Location Locate(int32_t cell, int64_t row) const {
-    const Pattern& p = placer_.pattern;
-    if (reads_ == Reads::kCrs) {
-      const Place place = placer_(cell);
-      return {place.destination + row * place.stride, place.stride};
-    }
-    if (p.column_major)
-      return {p.position[cell] + row, p.Height(p.row_block[cell])};
-    return {p.position[cell] + (row > 0 ? row * p.Width(p.col_block[cell]) : 0),
+  BLOCKCRS_HOST_DEVICE CellFinder::Location Locate(int32_t cell,
+                                                   Pairing::Term term) const {
+    if (term.num_rows > 0) return finder_(cell, term.first_row);
+    const Pattern& p = finder_.pattern();
+    const int32_t r = p.row_block[cell];
+    return {dense_before_[r] + p.width_before[cell] -
+                finder_.bounds().Row(p, r).width_before,
             0};
   }
 
-  Placer placer_ = {};  // Only its pattern, unless CRS is read.
-  Reads reads_;
+  CellFinder finder_;
+  const int64_t* dense_before_;
   MutableIndexSpan source_a_;
   MutableIndexSpan source_b_;
+  int16_t* b_after_a_ = nullptr;
   MutableIndexSpan stride_;
-  uint16_t* num_rows_;
+  uint16_t* num_rows_ = nullptr;
 };
 
 // Moves an array to one that is longer by `count`, and returns the new part.

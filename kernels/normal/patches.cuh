@@ -10,9 +10,10 @@
 // A thread for each item of a sum, and the adding of their partial sums.
 namespace blockcrs::internal {
 
-// It has the loads of so many rows in flight at once.
+// It has the loads of so many rows in flight at once. With kPlain, all terms
+// are listed and none is dense.
 template <typename In, int kSide, int kRowsAtOnce, bool kColumnMajor,
-          bool kAllListed>
+          bool kPlain>
 struct SumPatch {
   BLOCKCRS_HOST_DEVICE void operator()(int64_t i) const {
     Patch<kSide> entries = Sum(i);
@@ -31,11 +32,16 @@ struct SumPatch {
     // What lies past the block's edges stays zero.
     Rows x = {};
     Rows y = {};
-    pass.terms.ForEachTerm<kAllListed>(
-        block, item.segment, [&](const Term& term) {
-          Add(item, Slices<In>::template Of<kColumnMajor>(values, block, term),
-              x, kSide == 1 ? x : y, sums);
+    pass.terms.ForEachTerm<kPlain>(block, item.segment, [&](const Term& term) {
+      if (!kPlain && term.num_rows == 0) {
+        return item.ForEachEntry([&](int u, int v, int64_t) {
+          sums.at[u][v] += pass.dense(term.source_a + item.row + u,
+                                      term.source_b + item.col + v);
         });
+      }
+      Add(item, Slices<In>::template Of<kColumnMajor>(values, block, term), x,
+          kSide == 1 ? x : y, sums);
+    });
     return sums;
   }
 

@@ -1,5 +1,6 @@
 #include "blockcrs/kernels/normal/block_order.h"
 #include "blockcrs/kernels/normal/plan.h"
+#include "blockcrs/kernels/normal/warp_sums.h"
 #include "blockcrs/kernels/primitives/scan_and_sort.cuh"
 #include "blockcrs/kernels/primitives/shared_results.cuh"
 
@@ -7,9 +8,8 @@ namespace blockcrs::internal {
 namespace {
 
 struct Totals {
-  // Inverted, so that LowerTo finds the greatest.
-  uint32_t widest_inverted = ~0U;
-  Atomic64 longest_row_inverted = ~Atomic64{0};
+  int32_t widest = 0;
+  Atomic64 longest_row = 0;
   int64_t num_cols = 0;
   int64_t num_nonzeros = 0;
   int64_t num_items = 0;
@@ -48,17 +48,20 @@ struct SegmentRule {
 
 // Sums over the blocks before each, and over all.
 struct Counts {
-  Counts(const Context& context, int64_t num_blocks)
-      : both(context, 2 * (num_blocks + 1)), widths(context, num_blocks + 1) {}
+  Counts(const Context& context, int64_t num_blocks, bool wide)
+      : size(num_blocks + 1),
+        both(context, 2 * size, wide),
+        widths(context, size, wide) {}
 
-  int64_t* items() { return both.data(); }
+  MutableIndexSpan items() { return both.span().subspan(0, size); }
   // Plus all the items, since the two share a scan.
-  int64_t* groups() { return both.data() + widths.size(); }
+  MutableIndexSpan groups() { return both.span().subspan(size, size); }
 
-  Buffer<int64_t> both;
+  int64_t size;
+  IndexBuffer both;
   // Of the blocks' parts of a row of the result; for cells, the sizes of those
   // off the diagonal.
-  Buffer<int64_t> widths;
+  IndexBuffer widths;
 };
 
 void FindBlockRows(SumPlan& plan, Pattern p, int32_t col_begin) {
@@ -76,24 +79,27 @@ void FindBlockRows(SumPlan& plan, Pattern p, int32_t col_begin) {
 }
 
 // Describes each block but for its place.
-Counts DescribeBlocks(SumPlan& plan, SegmentRule rule, Totals* totals) {
+void DescribeBlocks(SumPlan& plan, SegmentRule rule, Counts& counts,
+                    Totals* totals) {
   const int64_t count = plan.terms.blocks.size();
   plan.blocks = {plan.context, count};
-  Counts counts(plan.context, count);
   SumBlock* blocks = plan.blocks.data();
   const Span<const int32_t> order = plan.order;
-  int64_t* items = counts.items();
-  int64_t* groups = counts.groups();
-  int64_t* widths = counts.widths.data();
+  const MutableIndexSpan items = counts.items();
+  const MutableIndexSpan groups = counts.groups();
+  const MutableIndexSpan widths = counts.widths.span();
   const TermBlock* found = plan.terms.blocks.data();
   const int64_t* col_start = plan.col_start.data();
   const SumShape shape = plan.shape;
   const int side = plan.side();
+  const bool by_warp = plan.by == SumBy::kWarp;
   ForEach(
       plan.context, "DescribeBlocks", count + 1,
       [=] BLOCKCRS_HOST_DEVICE(int64_t k) {
         const int64_t i = k < order.size() ? order[k] : k;
-        items[k] = groups[i] = widths[i] = 0;
+        items.Set(k, 0);
+        groups.Set(i, 0);
+        widths.Set(i, 0);
         if (i == count) return;
         const auto [a, b, first_term, num_terms] = found[i];
         SumBlock block = {};
@@ -112,22 +118,24 @@ Counts DescribeBlocks(SumPlan& plan, SegmentRule rule, Totals* totals) {
         blocks[i] = block;
 
         const int32_t segments = block.NumSegments();
-        items[k] = segments * block.NumPatches(side);
-        if (segments > 1) groups[i] = block.NumPatches(side);
+        items.Set(k, by_warp ? std::max(CeilDiv<int64_t>(num_terms,
+                                                         kTermsPerWarpItem),
+                                        int64_t{1})
+                             : segments * block.NumPatches(side));
+        if (segments > 1) groups.Set(i, block.NumPatches(side));
         if (shape == SumShape::kCells) {
-          if (a != b) widths[i] = int64_t{block.height} * block.width;
+          if (a != b) widths.Set(i, int64_t{block.height} * block.width);
         } else if (!block.only_diagonal && !(block.staircase && a == b)) {
-          widths[i] = block.width;
+          widths.Set(i, block.width);
         }
-        LowerTo(&totals->widest_inverted, ~static_cast<uint32_t>(block.width));
+        RaiseTo(&totals->widest, block.width);
       });
-  ExclusiveSum(plan.context, counts.both);
-  ExclusiveSum(plan.context, counts.widths);
-  return counts;
+  ExclusiveSum(plan.context, counts.both.span());
+  ExclusiveSum(plan.context, widths);
 }
 
 void PlaceBlocks(SumPlan& plan, Counts& counts, Totals* totals) {
-  const int64_t* width_before = counts.widths.data();
+  const IndexSpan width_before = counts.widths.span();
   const int32_t rows = plan.num_col_blocks;
   const int64_t count = plan.blocks.size();
   Buffer<int64_t> buffer(plan.context, rows + 1);
@@ -143,8 +151,7 @@ void PlaceBlocks(SumPlan& plan, Counts& counts, Totals* totals) {
             const int64_t length = cells ? first.width
                                          : width_before[first_block[a + 1]] -
                                                width_before[first_block[a]];
-            LowerTo(&totals->longest_row_inverted,
-                    ~static_cast<Atomic64>(length));
+            RaiseTo<Atomic64>(&totals->longest_row, length);
             first.stride =
                 static_cast<int32_t>(std::min<int64_t>(length, INT32_MAX));
             nonzeros_before[a] =
@@ -154,8 +161,8 @@ void PlaceBlocks(SumPlan& plan, Counts& counts, Totals* totals) {
 
   const TermBlock* found = plan.terms.blocks.data();
   const int64_t* col_start = plan.col_start.data();
-  const int64_t* items_before = counts.items();
-  const int64_t* groups_before = counts.groups();
+  const IndexSpan items_before = counts.items();
+  const IndexSpan groups_before = counts.groups();
   ForEach(
       plan.context, "PlaceBlocks", count + 1,
       [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
@@ -189,15 +196,17 @@ void MakeGuide(SumPlan& plan, Counts& counts) {
   constexpr int kItems = ItemGuide::kItems;
   const auto num_blocks = static_cast<int32_t>(plan.blocks.size());
   plan.guide = {plan.context, CeilDiv<int64_t>(plan.num_items, kItems)};
-  plan.groups_before = {plan.context, plan.num_groups > 0 ? num_blocks : 0};
+  plan.groups_before = {plan.context, plan.num_groups > 0 ? num_blocks : 0,
+                        IsWide(plan.num_groups)};
   const Span<ItemGuide> guide = plan.guide;
-  const Span<int64_t> groups_before = plan.groups_before;
-  const int64_t* items = counts.items();
-  const int64_t* groups = counts.groups();
+  const MutableIndexSpan groups_before = plan.groups_before.span();
+  const IndexSpan items = counts.items();
+  const IndexSpan groups = counts.groups();
   ForEach(
       plan.context, "MakeGuide", std::max(guide.size(), groups_before.size()),
       [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
-        if (i < groups_before.size()) groups_before[i] = groups[i] - groups[0];
+        if (i < groups_before.size())
+          groups_before.Set(i, groups[i] - groups[0]);
         if (i >= guide.size()) return;
         const int64_t first = i * kItems;
         int32_t b = FindInterval(items, 0, num_blocks, first);
@@ -209,21 +218,41 @@ void MakeGuide(SumPlan& plan, Counts& counts) {
       30);
 }
 
-void PlanBlocks(SumPlan& plan, SegmentRule rule, bool wide_index) {
+void PlanBlocks(SumPlan& plan, SegmentRule rule, int32_t widest,
+                bool wide_index) {
   Buffer<Totals> buffer = MakeOne<Totals>(
       plan.context, [] BLOCKCRS_HOST_DEVICE() { return Totals{}; });
-  Counts counts = DescribeBlocks(plan, rule, buffer.data());
+  // No count can pass that of the entries of all the segments.
+  const double segments = static_cast<double>(
+      plan.terms.blocks.size() +
+      (plan.terms.count >> (plan.by == SumBy::kWarp ? 0 : rule.least_bits)));
+  const double side = std::max(widest, 1);
+  Counts counts(plan.context, plan.terms.blocks.size(),
+                2 * segments * side * side > INT32_MAX);
+  DescribeBlocks(plan, rule, counts, buffer.data());
   PlaceBlocks(plan, counts, buffer.data());
   plan.terms.blocks = {};
   const Totals totals = Read(plan.context, buffer.data());
   CheckFits(totals.num_nonzeros, "non-zeros", wide_index);
-  CheckBelowLimit(static_cast<int64_t>(~totals.longest_row_inverted),
+  CheckBelowLimit(static_cast<int64_t>(totals.longest_row),
                   "non-zeros in a row of a sum");
   plan.sizes = {totals.num_cols, totals.num_cols, totals.num_nonzeros};
-  plan.widest_block = static_cast<int32_t>(~totals.widest_inverted);
+  plan.widest_block = totals.widest;
   plan.num_items = totals.num_items;
   plan.num_groups = totals.num_groups;
   MakeGuide(plan, counts);
+}
+
+bool SuitsWarps(const SumPlan& plan, const Layout& layout) {
+  const int32_t widest = layout.largest_block[1];
+  return plan.shape != SumShape::kDiagonal && plan.reads == Reads::kCells &&
+         !plan.column_major && plan.terms.plain() &&
+         plan.terms.rows_per_slice == kRowsPerTerm &&
+         !IsWide(layout.values.size) && widest >= kNarrowestWarpSum &&
+         widest <= kWidestWarpSum &&
+         layout.sizes.num_nonzeros >=
+             int64_t{kSmallestWarpSumCell} * layout.pattern.num_cells &&
+         CanSumByWarp(plan.context);
 }
 
 }  // namespace
@@ -234,16 +263,19 @@ SumPlan::SumPlan(const Submatrix& matrix, SumShape sum_shape, Reads reading,
       shape(sum_shape),
       reads(reading),
       column_major(reads == Reads::kCells && matrix.pattern().column_major),
-      by_patch(rules.by_patch || context.is_cuda()),
       num_col_blocks(matrix.bounds().num_col_blocks()),
       single_rows(matrix.layout().common_height == 1),
       terms(FindTerms(matrix, shape, reads, wide_index, rules)) {
   const Layout& layout = matrix.layout();
   FindBlockRows(*this, layout.pattern, matrix.bounds().col_begin);
-  if (context.is_cuda() && shape > SumShape::kBlockDiagonal &&
+  if (rules.by_patch || context.is_cuda()) by = SumBy::kPatch;
+  if (rules.by_warp && SuitsWarps(*this, layout)) by = SumBy::kWarp;
+  if (context.is_cuda() && by == SumBy::kPatch &&
+      shape > SumShape::kBlockDiagonal &&
       terms.blocks.size() > rules.few_blocks)
     order = OrderByLength(context, terms.blocks);
-  PlanBlocks(*this, {terms, layout.sizes.num_nonzeros, rules}, wide_index);
+  PlanBlocks(*this, {terms, layout.sizes.num_nonzeros, rules},
+             layout.largest_block[1], wide_index);
   // A term has about as many values as a cell, and uses each for a patch's row.
   const double values = static_cast<double>(layout.sizes.num_nonzeros) /
                         std::max(layout.pattern.num_cells, 1) *

@@ -15,7 +15,8 @@ namespace blockcrs::internal {
 //
 // Its work is cut into items: a square patch of its entries, `side` wide,
 // summed over a segment of its terms. A block with one segment is written at
-// once; one with more has a group of Partials for each patch.
+// once; one with more has a group of Partials for each patch. By warp, an item
+// is instead a few of its terms.
 struct alignas(16) SumBlock {
   // Row i has the columns [FirstCol(i), EndCol(i)).
   BLOCKCRS_HOST_DEVICE int32_t FirstCol(int32_t i) const {
@@ -67,6 +68,10 @@ struct alignas(16) ItemGuide {
   uint32_t starts;  // A bit for each later one that is its block's first.
 };
 
+// What is summed together: a square of items by a host thread, a patch by a
+// GPU's thread, or a few segments by a warp.
+enum class SumBy : uint8_t { kSquare, kPatch, kWarp };
+
 // Everything that summing a part of AᵀA needs. It borrows nothing.
 struct SumPlan {
   // Blocks. Throws Overflow if a count does not fit the index type.
@@ -79,7 +84,7 @@ struct SumPlan {
   SumShape shape;
   Reads reads;
   bool column_major;  // The values that are read.
-  bool by_patch;
+  SumBy by = SumBy::kSquare;
   CrsSizes sizes;
   int32_t num_col_blocks;
   int32_t widest_block = 0;
@@ -90,9 +95,9 @@ struct SumPlan {
 
   Terms terms;  // Less its blocks.
   Buffer<SumBlock> blocks;
-  Buffer<int64_t> col_start;      // For each column block, and one more.
-  Buffer<int32_t> first_block;    // Of each column block's rows, and one more.
-  Buffer<int64_t> groups_before;  // Each block, if there are any.
+  Buffer<int64_t> col_start;    // For each column block, and one more.
+  Buffer<int32_t> first_block;  // Of each column block's rows, and one more.
+  IndexBuffer groups_before;    // Each block, if there are any.
   Buffer<int32_t> order;  // Of the blocks' items, unless it is the blocks' own.
   Buffer<ItemGuide> guide;
 };

@@ -6,11 +6,12 @@
 #include "blockcrs/kernels/normal/host_items.h"
 #include "blockcrs/kernels/normal/patches.cuh"
 #include "blockcrs/kernels/normal/sum.h"
+#include "blockcrs/kernels/normal/warp_sums.h"
 
 namespace blockcrs::internal {
 
 struct SumPartials {
-  explicit SumPartials(const SumPlan& plan) {
+  SumPartials(const SumPlan& plan, const Scratch& scratch) {
     if (plan.num_groups == 0) return;
     const Items items(plan);
     group_start =
@@ -18,7 +19,7 @@ struct SumPartials {
             ? sums.Plan(plan.context, plan.num_groups, DescribeGroup<1>{items})
             : sums.Plan(plan.context, plan.num_groups,
                         DescribeGroup<kPatchSide>{items});
-    sums.Allocate(plan.context);
+    sums.Allocate(plan.context, scratch);
   }
 
   Partials sums;
@@ -27,9 +28,19 @@ struct SumPartials {
 
 namespace {
 
+// A thread takes an item or, where those are not patches, a few share a block.
 struct WriteColumns {
+  static constexpr int kLanes = 4;
+
   BLOCKCRS_HOST_DEVICE void operator()(int64_t i) const {
-    const Item<kPatchSide> item(items, items.Find(i));
+    if (!by_block) return Write(items.Find(i));
+    const auto b = static_cast<int32_t>(i / kLanes);
+    const int64_t patches = items.blocks[b].NumPatches(kPatchSide);
+    for (int64_t k = i % kLanes; k < patches; k += kLanes) Write({b, k});
+  }
+
+  BLOCKCRS_HOST_DEVICE void Write(ItemPlace place) const {
+    const Item<kPatchSide> item(items, place);
     if (item.segment > 0) return;
     const int64_t first = items.col_start[item.block.col_block] + item.col;
     item.ForEachEntry([&](int, int v, int64_t position) {
@@ -39,6 +50,7 @@ struct WriteColumns {
 
   Items items;
   MutableIndexSpan columns;
+  bool by_block;
 };
 
 void WriteStructure(const SumPlan& plan, MutableIndexSpan row_offsets,
@@ -58,8 +70,10 @@ void WriteStructure(const SumPlan& plan, MutableIndexSpan row_offsets,
             const SumBlock& block = items.blocks[first_block[a]];
             row_offsets.Set(row, block.Position(i, block.FirstCol(i)));
           });
-  ForEach(plan.context, "WriteSumColumns", plan.num_items,
-          WriteColumns{items, columns}, Nanoseconds{30});
+  const bool by_block = plan.by == SumBy::kWarp;
+  ForEach(plan.context, "WriteSumColumns",
+          by_block ? plan.blocks.size() * WriteColumns::kLanes : plan.num_items,
+          WriteColumns{items, columns, by_block}, Nanoseconds{30});
 }
 
 // With no values, it only loads its kernels.
@@ -80,9 +94,12 @@ void SumItems(const SumPlan& plan, const SumPass& pass,
   if (plan.side() == 1) {
     ForEach(context, "SumSquares", count,
             SumPatch<In, 1, 4, kColumnMajor, true>{pass, in}, plan.item_cost);
-  } else if (!plan.by_patch) {
+  } else if (plan.by == SumBy::kSquare) {
     if (values) SumOnHost(plan, pass, in);
-  } else if (plan.single_rows || !plan.terms.columns.words.empty()) {
+  } else if (plan.by == SumBy::kWarp) {
+    SumByWarp(plan, pass, in, count);
+  } else if (plan.single_rows || !plan.terms.plain()) {
+    plan.terms.dense.Multiply(context, in);
     run(SumPatch<In, kPatchSide, 1, kColumnMajor, false>{pass, in});
   } else {
     run(SumPatch<In, kPatchSide, kRowsInFlight, kColumnMajor, true>{pass, in});
@@ -92,8 +109,9 @@ void SumItems(const SumPlan& plan, const SumPass& pass,
 template <typename In>
 void SumAll(const SumPlan& plan, std::optional<const In*> values, SumOutput out,
             SumPartials& partials) {
-  const SumPass pass = {Items(plan), TermReader(plan.terms), out,
-                        partials.sums.data(), partials.group_start.data()};
+  const SumPass pass = {
+      Items(plan), TermReader(plan.terms), plan.terms.dense.products(),
+      out,         partials.sums.data(),   partials.group_start.data()};
   plan.column_major ? SumItems<true>(plan, pass, values)
                     : SumItems<false>(plan, pass, values);
   const bool really = values.has_value();
@@ -121,12 +139,14 @@ void Redamp(const Context& context, const CrsStorage& storage, SumOutput out,
 
 }  // namespace
 
-Sum::Sum(SumPlan plan, Widths widths)
-    : plan_(std::move(plan)), partials_(std::make_shared<SumPartials>(plan_)) {
+Sum::Sum(SumPlan plan, Widths widths, const Scratch& scratch)
+    : plan_(std::move(plan)),
+      partials_(std::make_shared<SumPartials>(plan_, scratch)) {
   const Context& context = plan_.context;
   const CrsSizes& sizes = storage_.sizes = plan_.sizes;
   storage_.values =
       KeptArray<ValueBuffer>(context, sizes.num_nonzeros, widths.scalar);
+  plan_.terms.dense.EndPlanning(context);
   storage_.symmetric = plan_.shape == SumShape::kLower;
   // So that not even the first Update waits for CUDA to load a kernel.
   SumAll<double>(plan_, std::nullopt, {}, *partials_);

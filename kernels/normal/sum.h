@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "blockcrs/kernels/normal/items.h"
+#include "blockcrs/kernels/primitives/scratch.h"
 #include "blockcrs/sparse/types/crs_storage.h"
 
 namespace blockcrs::internal {
@@ -16,7 +17,7 @@ struct SumPartials;
 class Sum {
  public:
   // Writes the structure.
-  Sum(SumPlan plan, Widths widths);
+  Sum(SumPlan plan, Widths widths, const Scratch& scratch = {});
 
   void Update(ValueSpan values, ValueSpan diagonal, Minuend minuend = {});
   // Any `product`, in the order of the CRS values, is taken for AᵀA.

@@ -48,18 +48,24 @@ class TermReader {
         : source_a(list.source_a.span()),
           source_b(list.source_b.span().empty() ? source_a
                                                 : list.source_b.span()),
+          b_after_a(list.b_after_a.data()),
           stride(list.stride.span()),
-          num_rows(list.num_rows.data()) {}
+          num_rows(list.num_rows.data()),
+          common_rows(list.common_rows) {}
 
     BLOCKCRS_HOST_DEVICE Term At(int32_t a, int32_t b) const {
-      return {source_a[a], source_b[b], stride.empty() ? 0 : stride[a],
-              num_rows[a]};
+      const int64_t first = source_a[a];
+      return {first, b_after_a != nullptr ? first + b_after_a[b] : source_b[b],
+              stride.empty() ? 0 : stride[a],
+              num_rows != nullptr ? num_rows[a] : common_rows};
     }
 
     IndexSpan source_a;
     IndexSpan source_b;
+    const int16_t* b_after_a;
     IndexSpan stride;
     const uint16_t* num_rows;
+    int32_t common_rows;
   };
 
   struct Words {

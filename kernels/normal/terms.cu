@@ -64,6 +64,7 @@ struct Search {
   Pairing pairing;
   int64_t entries;  // The result has at least so many.
   int64_t entries_found;
+  Apart apart;
 };
 
 struct SortedTerms {
@@ -160,8 +161,7 @@ Buffer<int32_t> ChooseBlocks(Search& search, Batch batch,
 
   const auto count = static_cast<double>(batch.num_terms);
   const double share = count / static_cast<double>(search.terms.count);
-  const bool countable =
-      !IsWide(search.terms.listed.num_rows.size() + batch.num_terms);
+  const bool countable = !IsWide(search.terms.listed.size() + batch.num_terms);
   if (countable && count <= search.Room(search.values() * share +
                                         static_cast<double>(found)))
     return {};
@@ -200,9 +200,9 @@ void AddBatch(Search& search, Batch batch, bool lists_all) {
   const int32_t* blocks_before = sorted.blocks.data();
   const int32_t* order = sorted.items.order.data();
   const int32_t* ranks = sorted.ranks.data();
-  const auto earlier = static_cast<int32_t>(terms.listed.num_rows.size());
+  const auto earlier = static_cast<int32_t>(terms.listed.size());
   const TermWriter write(
-      search.matrix, search.reads, /*diagonal=*/false,
+      search.matrix, search.reads, pairing.slicing, search.apart,
       chosen.empty() ? batch.num_terms : Read(context, listed_before + n),
       terms.listed);
   ForEach(
@@ -248,7 +248,9 @@ int32_t RowsPerSlice(const Search& search, SumShape shape) {
   const int32_t tallest = search.matrix.layout().largest_block[0];
   if (tallest <= kRowsPerTerm) return kRowsPerTerm;
   const auto rows = static_cast<double>(
-      CountedTerms(search.matrix, shape, 1, CellsBy::kRow).count);
+      CountedTerms(search.matrix, shape,
+                   {1, search.terms.dense.columns_before()}, CellsBy::kRow)
+          .count);
   const double room = std::max(search.Room(search.values()),
                                static_cast<double>(search.rules.few));
   return static_cast<int32_t>(
@@ -256,9 +258,18 @@ int32_t RowsPerSlice(const Search& search, SumShape shape) {
                          std::min<int32_t>(tallest, UINT16_MAX)));
 }
 
+Apart HowFarApart(const Layout& layout, Reads reads, int64_t widest) {
+  const bool packed =
+      layout.ascending && layout.values.size == layout.sizes.num_nonzeros;
+  const int64_t rows = reads == Reads::kCrs ? 1 : layout.largest_block[0];
+  return (packed || reads == Reads::kCrs) && rows * widest <= INT16_MAX
+             ? Apart::kNear
+             : Apart::kFar;
+}
+
 CountedTerms Count(const Submatrix& matrix, SumShape shape, bool wide_index,
-                   int32_t rows_per_slice, CellsBy order) {
-  CountedTerms counted(matrix, shape, rows_per_slice, order);
+                   Slicing slicing, CellsBy order) {
+  CountedTerms counted(matrix, shape, slicing, order);
   CheckFits(counted.least_entries, "or more non-zeros", wide_index);
   return counted;
 }
@@ -266,32 +277,39 @@ CountedTerms Count(const Submatrix& matrix, SumShape shape, bool wide_index,
 }  // namespace
 
 void RefuseLongRows(const Submatrix& matrix, SumShape shape, bool wide_index) {
-  Count(matrix, shape, wide_index, kRowsPerTerm, CellsBy::kRow);
+  Count(matrix, shape, wide_index, {}, CellsBy::kRow);
 }
 
 Terms FindTerms(const Submatrix& matrix, SumShape shape, Reads reads,
                 bool wide_index, TermRules rules) {
   if (shape <= SumShape::kBlockDiagonal) {
     return ListDiagonalTerms(
-        matrix, reads,
-        Count(matrix, shape, wide_index, kRowsPerTerm, CellsBy::kColumn));
+        matrix, reads, Count(matrix, shape, wide_index, {}, CellsBy::kColumn));
   }
   Search search = {matrix, reads, wide_index, rules};
   Terms& terms = search.terms;
+  if (rules.by_patch || matrix.context().is_cuda()) {
+    // So that a result too large is refused before its tiles are listed.
+    if (matrix.layout().largest_block[0] >= rules.dense_rows)
+      RefuseLongRows(matrix, shape, wide_index);
+    terms.dense = {matrix, reads, rules.dense_rows, rules.dense_columns};
+  }
   terms.rows_per_slice = RowsPerSlice(search, shape);
+  const Slicing slicing = {terms.rows_per_slice, terms.dense.columns_before()};
   const int32_t num_blocks = matrix.bounds().num_col_blocks();
   {
     CountedTerms counted =
-        Count(matrix, shape, wide_index, terms.rows_per_slice, CellsBy::kRow);
+        Count(matrix, shape, wide_index, slicing, CellsBy::kRow);
     terms.count = counted.count;
     search.entries = counted.least_entries;
+    search.apart = HowFarApart(matrix.layout(), reads, counted.widest);
     Batch batch = {0, 0, 0, 0, BitsFor(num_blocks)};
     if (terms.count <= search.BatchSize()) {
       search.pairing = counted.pairing;
       batch = {0, num_blocks, 0, terms.count, batch.bits};
       AddBatch(search, batch, /*lists_all=*/true);
     } else {
-      counted = {matrix, shape, terms.rows_per_slice, CellsBy::kColumn};
+      counted = {matrix, shape, slicing, CellsBy::kColumn};
       search.pairing = counted.pairing;
     }
     while (batch.end < num_blocks) {
@@ -300,8 +318,8 @@ Terms FindTerms(const Submatrix& matrix, SumShape shape, Reads reads,
       AddBatch(search, batch, /*lists_all=*/false);
     }
   }
-  if (terms.listed.num_rows.size() < terms.count)
-    terms.columns = MapColumns(matrix, reads, terms.rows_per_slice);
+  if (terms.listed.size() < terms.count)
+    terms.columns = MapColumns(matrix, reads, slicing);
   return std::move(terms);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "blockcrs/kernels/layout/submatrix.h"
+#include "blockcrs/kernels/normal/dense_rows.h"
 #include "blockcrs/kernels/tuning.h"
 
 // What AᵀA is made of, for a submatrix A. Its block (a, b) is a sum of terms,
@@ -21,13 +22,24 @@ struct TermRules {
   bool by_patch = false;
   // A GPU takes so many blocks in their own order.
   int64_t few_blocks = kFewSumBlocks;
+  // Whether warps take the sum, where they can and it pays.
+  bool by_warp = true;
+  // See DenseRows, which is only for sums by patch.
+  int32_t dense_rows = kLeastDenseRows;
+  int32_t dense_columns = kLeastDenseColumns;
 };
 
-// Where some terms lie among the values.
+// Where some terms lie among the values. For a term of 0 rows, the sources are
+// the numbers of dense columns.
 struct TermList {
+  int64_t size() const { return source_a.span().size(); }
+
   IndexBuffer source_a;
-  IndexBuffer source_b;  // Empty if both cells are one.
-  Buffer<uint16_t> num_rows;
+  // One of these, unless both cells are one.
+  IndexBuffer source_b;
+  Buffer<int16_t> b_after_a;
+  Buffer<uint16_t> num_rows;  // Empty if all have common_rows.
+  int32_t common_rows = 0;
   // Between rows of a CRS matrix, or between columns of column-major cells.
   // Empty for row-major cells.
   IndexBuffer stride;
@@ -56,10 +68,14 @@ struct TermBlock {
 };
 
 struct Terms {
+  // Whether all are listed, and none is dense.
+  bool plain() const { return columns.words.empty() && dense.empty(); }
+
   // In CRS order, and with every (a, a), whether it has terms or not.
   Buffer<TermBlock> blocks;
   TermList listed;      // By block, and then by row.
   ColumnTerms columns;  // If any block is not listed.
+  DenseRows dense;
   int64_t count = 0;
   int32_t rows_per_slice = kRowsPerTerm;
 };

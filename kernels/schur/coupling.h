@@ -8,7 +8,7 @@
 
 namespace blockcrs::internal {
 
-// Throws InvalidLayout if a row block has two cells in E. Blocks.
+// Throws InvalidLayout if a row block has two cells in E.
 void RequireOneECell(const Submatrix& e);
 
 // EᵀF as a layout over the cells of JᵀJ, with a row block for each E block.
@@ -20,7 +20,7 @@ struct Coupling {
   // Moves the cells of `jtj` to make room for the zeros. Blocks.
   Coupling(const Layout& j, int32_t num_e_blocks, SumPlan& jtj);
 
-  std::shared_ptr<const Layout> layout;
+  std::shared_ptr<const Layout> layout;  // Only while planning.
   int32_t num_zero_rows = 0;
   int64_t first_value = 0;  // Among the values of JᵀJ.
   int64_t num_zeros = 0;    // The values that come first.

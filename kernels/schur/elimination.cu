@@ -70,7 +70,7 @@ Elimination::Elimination(const Layout& layout, int32_t num_e_blocks,
   // come.
   SumPlan jtj({layout, {}}, SumShape::kCells, Reads::kCells,
               /*wide_index=*/true, rules);
-  const Coupling& coupling = coupling_.emplace(layout, num_e_blocks, jtj);
+  Coupling& coupling = coupling_.emplace(layout, num_e_blocks, jtj);
   const Layout& w = *coupling.layout;
   num_e_cols_ = layout.sizes.num_cols - w.sizes.num_cols;
   SumPlan s({w, {}}, shape, Reads::kCells, widths.index, rules);
@@ -78,14 +78,19 @@ Elimination::Elimination(const Layout& layout, int32_t num_e_blocks,
   inverter_.emplace(jtj, num_e_blocks);
   e_blocks_.emplace(layout, 0, num_e_blocks);
   weigher_.emplace(w, /*with_matrices=*/true);
-  multiplier_.emplace(Submatrix(w, {}));
+  const Scratch scratch;
+  multiplier_.emplace(Submatrix(w, {}), nullptr, scratch);
+  const CrsSizes w_sizes = w.sizes;
+  const int64_t num_w_values = w.values.size;
+  weigher_->KeepOnlyForValues();
+  coupling.layout.reset();
 
-  jtj_.emplace(std::move(jtj), WidthsOf<double, int64_t>());
-  s_.emplace(std::move(s), widths);
+  jtj_.emplace(std::move(jtj), WidthsOf<double, int64_t>(), scratch);
+  s_.emplace(std::move(s), widths, scratch);
   roots_ = KeptDoubles(context_, weigher_->num_matrix_entries());
-  w_ = KeptDoubles(context_, w.values.size);
-  rows_ = KeptDoubles(context_, w.sizes.num_rows);
-  columns_ = KeptDoubles(context_, w.sizes.num_cols);
+  w_ = KeptDoubles(context_, num_w_values);
+  rows_ = KeptDoubles(context_, w_sizes.num_rows);
+  columns_ = KeptDoubles(context_, w_sizes.num_cols);
   if (DryRun::current()) return;
 
   Assign(context_, {},

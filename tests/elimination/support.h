@@ -86,16 +86,17 @@ inline Shape Rig() {
 }
 
 // What large problems get: several batches in which no block is listed, or
-// some, or nearly all; and blocks in another order. The CPU runs the GPU's
-// patches too.
+// some, or nearly all; blocks in another order; and dense row blocks. The CPU
+// runs the GPU's patches too.
 inline std::vector<internal::TermRules> EveryTermRule(const Context& context) {
-  std::vector<internal::TermRules> rules = {{3000, 0},
-                                            {300, 0.2, false, /*few_blocks=*/0},
-                                            {3000, 8, false, /*few_blocks=*/0}};
-  if (!context.is_cuda()) {
-    rules.push_back({3000, 0.2, /*by_patch=*/true});
-  }
-  return rules;
+  constexpr bool kByPatch = true;
+  constexpr bool kByWarp = true;
+  return {{3000, 0},
+          {300, 0.2, !kByPatch, /*few_blocks=*/0},
+          {3000, 8, !kByPatch, /*few_blocks=*/0, !kByWarp},
+          {3000, context.is_cuda() ? 8 : 0.2, kByPatch},
+          {3000, 0.2, kByPatch, /*few_blocks=*/0, kByWarp, /*dense_rows=*/4,
+           /*dense_columns=*/9}};
 }
 
 }  // namespace blockcrs::test

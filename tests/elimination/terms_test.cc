@@ -25,13 +25,14 @@ BLOCKCRS_INSTANTIATE_SHAPES(TermsTest);
 TEST_P(TermsTest, ANormalMatrixEqualsEigensUnderEachRule) {
   int turn = 0;
   bool any_unlisted = false;
+  bool any_dense = false;
   ForEachShape([&](const Shape& whole) {
     const Shape shape = Trimmed(whole, /*one_e_cell=*/false);
     const BlockLayout layout = LayoutOf(shape);
     const std::vector<double> values = RandomValues(shape);
     for (const internal::TermRules& rules : EveryTermRule(context())) {
       ++turn;
-      const bool lower = turn % 5 < 3;
+      const bool lower = turn % 3 < 2;
       const bool from_crs = turn % 7 < 2;
       const Selection selection =
           Selection::F(turn % 11 < 3 ? shape.num_e_blocks : 0);
@@ -43,6 +44,7 @@ TEST_P(TermsTest, ANormalMatrixEqualsEigensUnderEachRule) {
                          rules},
                         internal::WidthsOf<double, int32_t>());
       any_unlisted |= !sum.plan().terms.columns.words.empty();
+      any_dense |= !sum.plan().terms.dense.empty();
       const Buffer<double> source = ToBuffer(
           context(),
           from_crs ? OracleCrs(shape, values, selection).values : values);
@@ -54,6 +56,7 @@ TEST_P(TermsTest, ANormalMatrixEqualsEigensUnderEachRule) {
     }
   });
   EXPECT_EQ(any_unlisted, group() != ShapeGroup::kSmall);
+  EXPECT_TRUE(any_dense);
 }
 
 using DenseRowTest = SparseTest;
@@ -98,7 +101,23 @@ TEST_P(DenseRowTest, APriorOnThousandsOfPosesIsPlanned) {
   const size_t result = size_t{12} * (6 * kPoses) * (6 * kPoses + 1) / 2;
   const size_t bytes = NormalMatrix<double>::BytesNeeded(layout);
   EXPECT_GT(bytes, result);
-  EXPECT_LT(bytes, result + result / 4);
+  // A GPU keeps the row block's own product too.
+  EXPECT_LT(bytes, context().is_cuda() ? 2 * result : result + result / 4);
+}
+
+TEST_P(DenseRowTest, TwoPriorsAddToOneAnotherAndToSmallRows) {
+  std::vector<int32_t> cells((internal::kLeastDenseColumns / 6) + 3);
+  std::iota(cells.begin(), cells.end(), 0);
+  const auto last = static_cast<int32_t>(cells.size());
+  Shape shape(std::vector<int32_t>(last + 1, 6), 0);
+  shape.Rows(2, {0, last}).Rows(internal::kLeastDenseRows + 3, cells);
+  cells.front() = last;
+  shape.Rows(500, cells).Rows(40, {1, 5});
+  const std::vector<double> values = RandomValues(shape);
+  NormalMatrix<double> normal(LayoutOf(shape));
+  normal.Update(values);
+  EXPECT_TRUE(Matches(context(), normal.ref(),
+                      OracleSum(shape, values, {}, SumPart::kLower)));
 }
 
 TEST_P(DenseRowTest, ManyRowsThatOverflowTogetherAreRefused) {
