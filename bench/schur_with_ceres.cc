@@ -18,35 +18,40 @@ namespace {
 using Pairs = std::set<std::pair<int, int>>;
 
 // The blocks of S's upper triangle. Ceres takes rows that are sorted by E
-// block.
+// block, with those that have none at the end.
 Pairs BlocksOfS(const Shape& shape) {
-  // Beyond this, one run takes Ceres many seconds.
-  constexpr int64_t kMostFBlocks = 2000;
+  // Beyond these, setting Ceres up takes many seconds.
+  constexpr int64_t kMostFBlocks = 50'000;
+  constexpr int64_t kMostPairs = 5'000'000;
   const int32_t num_e = shape.num_e_blocks;
   const int64_t num_f =
       static_cast<int64_t>(shape.col_block_sizes.size()) - num_e;
   if (num_f > kMostFBlocks) throw NoResult("");
   std::vector<bool> present(num_f * num_f);
+  std::vector<std::pair<int, int>> pairs;
+  const auto add = [&](int a, int b) {
+    if (present[a * num_f + b]) return;
+    present[a * num_f + b] = true;
+    pairs.emplace_back(a, b);
+    if (pairs.size() > kMostPairs) throw NoResult("");
+  };
+  for (int f = 0; f < num_f; ++f) add(f, f);
   std::vector<int32_t> track;
   int32_t last_e = -1;
   for (int32_t r = 0; r < shape.num_row_blocks(); ++r) {
-    const int32_t e = shape.cell_col_blocks[shape.first_cell[r]];
+    const int32_t e =
+        std::min(shape.cell_col_blocks[shape.first_cell[r]], num_e);
     if (e < last_e) throw NoResult("");
-    if (std::exchange(last_e, e) != e) track.clear();
-    for (int32_t c = shape.first_cell[r] + 1; c < shape.first_cell[r + 1];
-         ++c) {
+    if (std::exchange(last_e, e) != e || e == num_e) track.clear();
+    for (int32_t c = shape.first_cell[r] + (e < num_e ? 1 : 0);
+         c < shape.first_cell[r + 1]; ++c) {
       const int32_t f = track.emplace_back(shape.cell_col_blocks[c] - num_e);
-      for (const int32_t other : track) present[f * num_f + other] = true;
+      for (const int32_t other : track)
+        add(std::min(f, other), std::max(f, other));
     }
   }
-  Pairs pairs;
-  for (int a = 0; a < num_f; ++a) {
-    for (int b = a; b < num_f; ++b) {
-      if (a == b || present[a * num_f + b] || present[b * num_f + a])
-        pairs.emplace_hint(pairs.end(), a, b);
-    }
-  }
-  return pairs;
+  std::sort(pairs.begin(), pairs.end());
+  return {pairs.begin(), pairs.end()};
 }
 
 double FormOf(theirs::BlockRandomAccessMatrix& s, const Pairs& pairs,
@@ -74,7 +79,9 @@ double FormOf(theirs::BlockRandomAccessMatrix& s, const Pairs& pairs,
 void EliminateWithCeres(Trial& trial) {
   Scene& scene = trial.scene();
   const int32_t num_e = scene.shape().num_e_blocks;
-  if (!CeresTakes(scene.shape(), Packing::kSplit)) throw NoResult("");
+  if (!CeresTakes(scene.shape(), Packing::kWhole) ||
+      !CanEliminate(scene.shape()))
+    throw NoResult("");
   const Pairs pairs = BlocksOfS(scene.shape());
   const auto& j = CeresOf(trial).matrix(trial, Packing::kWhole);
   const theirs::CompressedRowBlockStructure& structure = *j.block_structure();

@@ -9,11 +9,13 @@ namespace blockcrs::bench {
 
 std::vector<Peer> CusparsePeers();
 std::vector<Peer> EigenPeers();
+std::vector<Peer> NormalPeers();
 std::vector<Peer> ProductPeers();
 
 // Those that every build has, after `more`.
 inline std::vector<Peer> Peers(std::vector<Peer> more = {}) {
-  for (const auto& peers : {CusparsePeers(), EigenPeers(), ProductPeers()}) {
+  for (const auto& peers :
+       {CusparsePeers(), EigenPeers(), NormalPeers(), ProductPeers()}) {
     more.insert(more.end(), peers.begin(), peers.end());
   }
   return more;
