@@ -47,8 +47,9 @@ struct BasicPlacer {
 
   // The cell that holds value `i`, counting through the submatrix cell by cell.
   BLOCKCRS_HOST_DEVICE int32_t CellOfValue(int64_t i) const {
-    const int32_t row =
-        FindInterval(nonzeros_before, 0, bounds.num_row_blocks(), i);
+    const int32_t row = FindIntervalNear(
+        nonzeros_before, 0, bounds.num_row_blocks(), i,
+        static_cast<double>(i) / static_cast<double>(num_nonzeros()));
     const auto view = bounds.Row(pattern, bounds.row_begin + row);
     return FindInterval(
         pattern.width_before, view.first_cell, view.first_cell + view.num_cells,

@@ -142,7 +142,7 @@ UploadedLayout Upload(const Context& context, const BsrArrays& arrays) {
 // can start at any cell.
 UploadedLayout Upload(const Context& context, IndexSpan col_block_sizes,
                       const NestedRows& rows, CellOrder cell_order) {
-  constexpr int64_t kGroup = 256;
+  constexpr int64_t kGroup = 64;
   constexpr Nanoseconds kCost = 4;  // Of a row block, or a cell.
   UploadedLayout result;
   RawLayout& raw = result.raw;

@@ -1,6 +1,8 @@
 #ifndef BLOCKCRS_KERNELS_LAYOUT_REPEATS_CUH_
 #define BLOCKCRS_KERNELS_LAYOUT_REPEATS_CUH_
 
+#include <cooperative_groups.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <vector>
@@ -24,7 +26,7 @@ class RepeatList {
     if (height * std::max<int64_t>(width, 1) > kLargestRepeated)
       return Raise(&given_up_);
     if (r > 0 && height == p.Height(r - 1) && p.AreAlike(r - 1, r)) return;
-    const int32_t place = TakeTicket(&count_);
+    const int32_t place = TakeTicket();
     if (place >= kMostRepeats) return Raise(&given_up_);
     found_[place] = {r,
                      0,
@@ -51,6 +53,20 @@ class RepeatList {
   }
 
  private:
+  // Returns the count, and adds one. A warp adds for all its threads at once.
+  BLOCKCRS_HOST_DEVICE int32_t TakeTicket() {
+#ifdef __CUDA_ARCH__
+    const auto together = cooperative_groups::coalesced_threads();
+    const auto rank = static_cast<int32_t>(together.thread_rank());
+    const int32_t first =
+        rank == 0 ? atomicAdd(&count_, static_cast<int32_t>(together.size()))
+                  : 0;
+    return together.shfl(first, 0) + rank;
+#else
+    return __atomic_fetch_add(&count_, 1, __ATOMIC_RELAXED);
+#endif
+  }
+
   int32_t count_ = 0;
   bool given_up_ = false;
   Repeat found_[kMostRepeats] = {};
