@@ -296,12 +296,13 @@ void CeresJacobian::State::Evaluate(Piece& piece, bool cost_only) {
 }
 
 double CeresJacobian::State::Evaluate(bool cost_only) {
-  snapshot->CheckBlocks();
+  snapshot->CheckFirst();
   AnnounceNewPoint();
   ForEachPiece([&](int64_t i) { Evaluate(pieces[i], cost_only); });
   for (const Piece& piece : pieces) {
     if (piece.failed_row_block) throw EvaluationFailed(*piece.failed_row_block);
   }
+  snapshot->CheckLast();
   return costs.sum();
 }
 

@@ -4,7 +4,9 @@
 #include <ceres/manifold.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <string>
 #include <utility>
@@ -23,6 +25,9 @@ constexpr Nanoseconds kIdCost = 2;
 
 // How far ahead residual blocks are asked into the cache.
 constexpr int64_t kBlocksAhead = 16;
+
+constexpr char kChangedBlock[] =
+    "changed a block's size, its manifold or whether it is constant";
 
 [[noreturn]] void Refuse(const std::string& change) {
   throw InvalidArgument("the ceres::Problem has " + change +
@@ -57,6 +62,7 @@ ProblemSnapshot::ProblemSnapshot(
     arguments += std::exchange(block.first_argument, arguments);
   }
   arguments_.resize(arguments);
+  argument_sizes_.resize(arguments);
   ParallelFor(
       num_threads, count, kResidualBlockCost, [&](int64_t begin, int64_t end) {
         std::vector<double*> own;
@@ -64,20 +70,47 @@ ProblemSnapshot::ProblemSnapshot(
           problem.GetParameterBlocksForResidualBlock(row_blocks[r], &own);
           std::copy(own.begin(), own.end(),
                     arguments_.begin() + row_blocks_[r].first_argument);
+          const std::vector<int32_t>& sizes =
+              row_blocks_[r].cost->parameter_block_sizes();
+          std::copy(sizes.begin(), sizes.end(),
+                    argument_sizes_.begin() + row_blocks_[r].first_argument);
         }
       });
 
   problem.GetResidualBlocks(&original_ids_);
+  ListParameterBlocks();
+}
+
+void ProblemSnapshot::ListParameterBlocks() {
   std::vector<double*> blocks;
-  problem.GetParameterBlocks(&blocks);
-  parameter_blocks_.resize(blocks.size());
-  ParallelFor(num_threads, static_cast<int64_t>(blocks.size()),
+  problem_.GetParameterBlocks(&blocks);
+  std::sort(blocks.begin(), blocks.end(), std::less<>());
+  std::vector<std::atomic<bool>> used(blocks.size());
+  const auto is_used = [&](int64_t argument) -> std::atomic<bool>& {
+    return used[std::lower_bound(blocks.begin(), blocks.end(),
+                                 arguments_[argument], std::less<>()) -
+                blocks.begin()];
+  };
+  ParallelFor(num_threads_, static_cast<int64_t>(arguments_.size()),
+              kResidualBlockCost, [&](int64_t begin, int64_t end) {
+                for (int64_t k = begin; k < end; ++k) {
+                  if (std::atomic<bool>& flag = is_used(k); !flag) flag = true;
+                }
+              });
+  // Ceres itself evaluates the first row block, with any new manifold.
+  for (int64_t k = 0;
+       row_blocks_.size() > 1 && k < row_blocks_[1].first_argument; ++k)
+    is_used(k) = false;
+  std::vector<ParameterBlock> all(blocks.size());
+  ParallelFor(num_threads_, static_cast<int64_t>(blocks.size()),
               kParameterBlockCost, [&](int64_t begin, int64_t end) {
                 std::vector<double> scratch;
                 for (int64_t i = begin; i < end; ++i)
-                  CheckManifold(parameter_blocks_[i] = Look(blocks[i]),
-                                scratch);
+                  CheckManifold(all[i] = Look(blocks[i]), scratch);
               });
+  for (size_t i = 0; i < all.size(); ++i)
+    (used[i] && all[i].manifold == nullptr ? checked_last_ : checked_first_)
+        .push_back(all[i]);
 }
 
 ProblemSnapshot::ParameterBlock ProblemSnapshot::Look(
@@ -109,11 +142,12 @@ void ProblemSnapshot::CheckManifold(const ParameterBlock& block,
 
 // The first item is the list of residual blocks, and the rest are the parameter
 // blocks.
-void ProblemSnapshot::CheckBlocks() {
-  const auto count = static_cast<int64_t>(parameter_blocks_.size());
+void ProblemSnapshot::CheckFirst() {
+  const auto count = static_cast<int64_t>(checked_first_.size());
   const auto num_ids = static_cast<int64_t>(original_ids_.size());
   if (problem_.NumResidualBlocks() != num_ids ||
-      problem_.NumParameterBlocks() != count)
+      problem_.NumParameterBlocks() !=
+          count + static_cast<int64_t>(checked_last_.size()))
     Refuse("gained or lost blocks");
   const auto cost_before = [&](int64_t i) {
     return i == 0 ? 0
@@ -122,26 +156,25 @@ void ProblemSnapshot::CheckBlocks() {
   };
   ParallelFor(num_threads_, count + 1, cost_before,
               [&](int64_t begin, int64_t end) {
-                if (begin == 0) {
-                  problem_.GetResidualBlocks(&ids_);
-                  if (ids_ != original_ids_)
-                    Refuse("replaced a residual block");
-                }
+                if (begin == 0) problem_.GetResidualBlocks(&ids_);
                 std::vector<double> scratch;
                 for (int64_t i = std::max<int64_t>(begin, 1); i < end; ++i) {
-                  const ParameterBlock& then = parameter_blocks_[i - 1];
+                  const ParameterBlock& then = checked_first_[i - 1];
                   if (!problem_.HasParameterBlock(then.values))
                     Refuse("replaced a parameter block");
                   const ParameterBlock now = Look(then.values);
                   if (now.manifold != then.manifold ||
                       now.tangent_size != then.tangent_size ||
                       now.constant != then.constant)
-                    Refuse(
-                        "changed a block's size, its manifold or whether it is "
-                        "constant");
+                    Refuse(kChangedBlock);
                   CheckManifold(now, scratch);
                 }
               });
+  ParallelFor(num_threads_, num_ids, kIdCost, [&](int64_t begin, int64_t end) {
+    if (!std::equal(ids_.begin() + begin, ids_.begin() + end,
+                    original_ids_.begin() + begin))
+      Refuse("replaced a residual block");
+  });
 }
 
 // A new block or function can have the address of a freed one, and is then
@@ -162,6 +195,23 @@ void ProblemSnapshot::CheckRowBlock(int64_t r,
                   arguments_.begin() + block.first_argument,
                   arguments_.begin() + next.first_argument))
     Refuse("replaced a residual block");
+  const int32_t* then = argument_sizes_.data() + block.first_argument;
+  for (const int32_t size : block.cost->parameter_block_sizes()) {
+    if (size != *then++) Refuse(kChangedBlock);
+  }
+}
+
+void ProblemSnapshot::CheckLast() const {
+  ParallelFor(
+      num_threads_, static_cast<int64_t>(checked_last_.size()),
+      kParameterBlockCost, [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+          const ParameterBlock& then = checked_last_[i];
+          if (problem_.HasManifold(then.values) ||
+              problem_.IsParameterBlockConstant(then.values) != then.constant)
+            Refuse(kChangedBlock);
+        }
+      });
 }
 
 }  // namespace blockcrs::internal

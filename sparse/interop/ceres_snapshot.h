@@ -20,7 +20,7 @@ class ProblemSnapshot {
     int64_t first_argument;
   };
 
-  // Of these residual blocks. Throws as CheckBlocks does for a manifold.
+  // Of these residual blocks. Throws as CheckFirst does for a manifold.
   ProblemSnapshot(const ceres::Problem& problem,
                   const std::vector<ceres::ResidualBlockId>& row_blocks,
                   int num_threads);
@@ -29,14 +29,21 @@ class ProblemSnapshot {
   const std::vector<RowBlock>& row_blocks() const { return row_blocks_; }
   const std::vector<double*>& arguments() const { return arguments_; }
 
-  // Throws InvalidArgument if the problem has other blocks, or a parameter
-  // block has changed in anything but its values. Throws EvaluationFailed where
-  // a manifold fails at those values, since Ceres would abort.
-  void CheckBlocks();
+  // An evaluation makes these three checks in turn. Each throws InvalidArgument
+  // if the problem has changed in anything but its values. Ceres finds a
+  // parameter block in a tree for each question, so most are asked about last,
+  // when their row blocks have shown that they exist and have their old sizes.
 
-  // Likewise for what a residual block is made of, once those have passed. Call
-  // it just before evaluating that block, which needs the same memory.
+  // The lists of blocks, and the parameter blocks that have a manifold or are
+  // in no row block. Throws EvaluationFailed where a manifold fails at the
+  // present values, since Ceres would abort.
+  void CheckFirst();
+
+  // Call it just before evaluating that block, which needs the same memory.
   void CheckRowBlock(int64_t r, std::vector<double*>& scratch) const;
+
+  // The other parameter blocks, once every row block has passed.
+  void CheckLast() const;
 
  private:
   struct ParameterBlock {
@@ -46,6 +53,7 @@ class ProblemSnapshot {
     bool constant;
   };
 
+  void ListParameterBlocks();
   ParameterBlock Look(const double* values) const;
   void CheckManifold(const ParameterBlock& block,
                      std::vector<double>& scratch) const;
@@ -54,7 +62,9 @@ class ProblemSnapshot {
   int num_threads_;
   std::vector<RowBlock> row_blocks_;
   std::vector<double*> arguments_;
-  std::vector<ParameterBlock> parameter_blocks_;
+  std::vector<int32_t> argument_sizes_;
+  std::vector<ParameterBlock> checked_first_;
+  std::vector<ParameterBlock> checked_last_;
   std::vector<ceres::ResidualBlockId> ids_;  // As of the last look.
   std::vector<ceres::ResidualBlockId> original_ids_;
 };

@@ -363,6 +363,7 @@ TEST_P(CeresTest, NoticesARemovedBlock) {
 TEST_P(CeresTest, NoticesEveryChangeButThatOfValues) {
   std::array<double, 4> x = {1, 0, 0, 0};
   std::array<double, 4> y = x;
+  double z = 1;  // Not in the first row block.
   using Change = std::function<void(ceres::Problem&, ceres::ResidualBlockId)>;
   const auto swap_for = [](int num_residuals, double* argument) {
     return [=](ceres::Problem& problem, ceres::ResidualBlockId last) {
@@ -383,9 +384,14 @@ TEST_P(CeresTest, NoticesEveryChangeButThatOfValues) {
            },
            swap_for(3, x.data()),
            swap_for(2, y.data()),
+           [&](ceres::Problem& p, auto) { p.SetParameterBlockConstant(&z); },
+           [&](ceres::Problem& p, auto) {
+             p.SetManifold(&z, new ceres::EuclideanManifold<1>);
+           },
        }) {
     ceres::Problem problem;
     problem.AddResidualBlock(new Sines(1, {4, 4}), nullptr, x.data(), y.data());
+    problem.AddResidualBlock(new Sines(1, {1}), nullptr, &z);
     ceres::ResidualBlockId last =
         problem.AddResidualBlock(new Sines(2, {4}), nullptr, x.data());
     problem.SetParameterBlockConstant(y.data());
