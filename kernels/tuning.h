@@ -74,6 +74,10 @@ inline constexpr int kNarrowestWarpSum = 4;
 inline constexpr int kWidestWarpSum = 16;
 inline constexpr int kSmallestWarpSumCell = 6;
 inline constexpr int kTermsPerWarpItem = 4;
+// Warps may go in the order of the values if there are more terms than the
+// first of these, and no more for each cell than the second.
+inline constexpr int kFewWarpTerms = 1 << 20;
+inline constexpr int kTermsPerOrderedCell = 4;
 inline constexpr int kWarpSumThreads = 64;
 // A warp has the loads of so many steps in flight, which leaves registers for
 // so many thread blocks. It stores once more than so many columns are finished.

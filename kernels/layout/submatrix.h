@@ -30,7 +30,7 @@ class Submatrix {
   // Knows where each row block starts in CRS.
   Placer placer() const;
 
-  // These block, once for each selection of a layout.
+  // These may block, once for each selection of a layout.
   Survey survey() const;
   CrsSizes sizes() const;
 

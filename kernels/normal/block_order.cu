@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cub/block/block_radix_sort.cuh>
+#include <utility>
 
 #include "blockcrs/context/launch.cuh"
 #include "blockcrs/kernels/normal/block_order.h"
+#include "blockcrs/kernels/primitives/scan_and_sort.cuh"
 
 namespace blockcrs::internal {
 namespace {
@@ -48,6 +50,32 @@ Buffer<int32_t> OrderByLength(const Context& context,
          CeilDiv<int64_t>(blocks.size(), kSumBlocksPerSort), kThreads, blocks,
          order.data());
   return order;
+}
+
+void OrderByPosition(SumPlan& plan, int64_t num_values) {
+  constexpr int kKeyBits = 16;
+  const int shift = std::max(BitsFor(num_values) - kKeyBits, 0);
+  const Span<const ItemGuide> guide = plan.guide;
+  const SumBlock* blocks = plan.blocks.data();
+  const IndexSpan sources = plan.terms.listed.source_a.span();
+  const Sorted sorted =
+      SortBy(plan.context, guide.size() - 1, kKeyBits,
+             [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+               const auto term = [&](ItemGuide entry) {
+                 return blocks[entry.block].first_term +
+                        entry.rank * kTermsPerWarpItem;
+               };
+               const int64_t middle = (term(guide[i]) + term(guide[i + 1])) / 2;
+               return sources[std::min(middle, sources.size() - 1)] >> shift;
+             });
+  Buffer<ItemGuide> buffer(plan.context, guide.size());
+  ItemGuide* ordered = buffer.data();
+  const Span<const int32_t> order = sorted.order;
+  ForEach(plan.context, "OrderGuide", guide.size(),
+          [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+            ordered[i] = guide[i < order.size() ? order[i] : i];
+          });
+  plan.guide = std::move(buffer);
 }
 
 }  // namespace blockcrs::internal

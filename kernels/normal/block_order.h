@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "blockcrs/kernels/normal/terms.h"
+#include "blockcrs/kernels/normal/plan.h"
 
 namespace blockcrs::internal {
 
@@ -12,6 +12,11 @@ namespace blockcrs::internal {
 // their own to lose what that leaves in the cache. For a GPU; does not block.
 Buffer<int32_t> OrderByLength(const Context& context,
                               Span<const TermBlock> blocks);
+
+// Puts the guide of a plan that is by warp in the order of the values that it
+// reads, so that those of a row block are wanted at about the same time. The
+// last entry, which need not be full, stays.
+void OrderByPosition(SumPlan& plan, int64_t num_values);
 
 }  // namespace blockcrs::internal
 

@@ -9,6 +9,7 @@ namespace {
 
 struct Totals {
   int32_t widest = 0;
+  int32_t most_terms = 0;
   Atomic64 longest_row = 0;
   int64_t num_cols = 0;
   int64_t num_nonzeros = 0;
@@ -129,6 +130,7 @@ void DescribeBlocks(SumPlan& plan, SegmentRule rule, Counts& counts,
           widths.Set(i, block.width);
         }
         RaiseTo(&totals->widest, block.width);
+        RaiseTo(&totals->most_terms, block.num_terms);
       });
   ExclusiveSum(plan.context, counts.both.span());
   ExclusiveSum(plan.context, widths);
@@ -238,6 +240,7 @@ void PlanBlocks(SumPlan& plan, SegmentRule rule, int32_t widest,
                   "non-zeros in a row of a sum");
   plan.sizes = {totals.num_cols, totals.num_cols, totals.num_nonzeros};
   plan.widest_block = totals.widest;
+  plan.most_terms = totals.most_terms;
   plan.num_items = totals.num_items;
   plan.num_groups = totals.num_groups;
   MakeGuide(plan, counts);
@@ -276,6 +279,12 @@ SumPlan::SumPlan(const Submatrix& matrix, SumShape sum_shape, Reads reading,
     order = OrderByLength(context, terms.blocks);
   PlanBlocks(*this, {terms, layout.sizes.num_nonzeros, rules},
              layout.largest_block[1], wide_index);
+  // A column block that most rows share would make a second pass over J.
+  if (by == SumBy::kWarp && guide.size() > 1 &&
+      terms.count > rules.few_terms_in_order &&
+      2 * int64_t{most_terms} > layout.pattern.num_row_blocks &&
+      terms.count <= int64_t{kTermsPerOrderedCell} * layout.pattern.num_cells)
+    OrderByPosition(*this, layout.values.size);
   // A term has about as many values as a cell, and uses each for a patch's row.
   const double values = static_cast<double>(layout.sizes.num_nonzeros) /
                         std::max(layout.pattern.num_cells, 1) *

@@ -88,7 +88,8 @@ struct SumPlan {
   CrsSizes sizes;
   int32_t num_col_blocks;
   int32_t widest_block = 0;
-  bool single_rows;  // Every row block is one row.
+  int32_t most_terms = 0;  // Of any block.
+  bool single_rows;        // Every row block is one row.
   int64_t num_items = 0;
   int64_t num_groups = 0;
   Nanoseconds item_cost = 0;  // On average.

@@ -27,6 +27,8 @@ struct TermRules {
   // See DenseRows, which is only for sums by patch.
   int32_t dense_rows = kLeastDenseRows;
   int32_t dense_columns = kLeastDenseColumns;
+  // Warps take so many terms in their blocks' order.
+  int64_t few_terms_in_order = kFewWarpTerms;
 };
 
 // Where some terms lie among the values. For a term of 0 rows, the sources are

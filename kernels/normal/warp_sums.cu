@@ -16,7 +16,7 @@ BLOCKCRS_HOST_DEVICE constexpr int PitchFor(int widest) {
 
 // A warp's lists, and then those blocks.
 BLOCKCRS_HOST_DEVICE constexpr int BytesFor(int widest) {
-  return sizeof(WarpLists) + (widest * PitchFor(widest) + 1) / 2 * 16;
+  return int{sizeof(WarpLists)} + (widest * PitchFor(widest) + 1) / 2 * 16;
 }
 
 #if __CUDA_ARCH__ >= 800
@@ -255,8 +255,8 @@ void SumByWarp(const SumPlan& plan, const SumPass& pass, const In* values,
       plan.context, "SumByWarp",
       widest > kFace ? SumByWarpKernel<In, true> : SumByWarpKernel<In, false>,
       CeilDiv<int64_t>(count, kWarpSumThreads),
-      BlockShape(kWarpSumThreads, kWarps * BytesFor(widest)), pass, values,
-      count, widest);
+      BlockShape(kWarpSumThreads, size_t{kWarps} * BytesFor(widest)), pass,
+      values, count, widest);
 }
 
 template void SumByWarp(const SumPlan&, const SumPass&, const float*, int64_t);

@@ -86,15 +86,6 @@ BLOCKCRS_HOST_DEVICE inline void Raise(bool* flag) {
 #endif
 }
 
-// Returns a count, and adds one to it.
-BLOCKCRS_HOST_DEVICE inline int32_t TakeTicket(int32_t* count) {
-#ifdef __CUDA_ARCH__
-  return atomicAdd(count, 1);
-#else
-  return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
-#endif
-}
-
 // The 64-bit type that atomicMin takes.
 using Atomic64 = unsigned long long;  // NOLINT(google-runtime-int)
 

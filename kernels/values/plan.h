@@ -11,7 +11,7 @@ namespace blockcrs::internal {
 // Everything that an update of one submatrix needs. It borrows nothing, so the
 // layout can be dropped.
 struct ValuePlan {
-  // Blocks.
+  // May block.
   ValuePlan(const Submatrix& matrix, Scaling scaling);
 
   // The values [source_begin(), source_end()) include all that it reads.

@@ -91,10 +91,13 @@ inline Shape Rig() {
 inline std::vector<internal::TermRules> EveryTermRule(const Context& context) {
   constexpr bool kByPatch = true;
   constexpr bool kByWarp = true;
+  internal::TermRules by_position = {3000, 8};
+  by_position.few_terms_in_order = 0;
   return {{3000, 0},
           {300, 0.2, !kByPatch, /*few_blocks=*/0},
           {3000, 8, !kByPatch, /*few_blocks=*/0, !kByWarp},
-          {3000, context.is_cuda() ? 8 : 0.2, kByPatch},
+          context.is_cuda() ? by_position
+                            : internal::TermRules{3000, 0.2, kByPatch},
           {3000, 0.2, kByPatch, /*few_blocks=*/0, kByWarp, /*dense_rows=*/4,
            /*dense_columns=*/9}};
 }
