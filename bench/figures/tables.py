@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from .results import HEADLINES, LARGE, TITLES, Results, Row, ratio, title
 
 REAL = "(?!vary-|shape-|growth-)"
-MAIN = "bal-|split-|pose|ragged|skewed|rows-"
+MAIN = "bal-49|bal-1778|split-|pose|ragged|skewed|rows-"
+# For a solver's operations. The others tell a user nothing more.
+SHOWN = "(?!vary-|shape-|growth-|bal-49|bal-1723|skewed|rows-)"
 CONVERSIONS = [
     *(
         name
@@ -119,10 +121,10 @@ def times(results: Results, operations: Sequence[str], peer_of: str = "") -> str
             *(time_of(results.rows.get((w, o))) for o in operations),
             *([time_of(results.peer(w, peer_of))] if peer_of else []),
         ]
-        for w in results.workloads(REAL)
+        for w in results.workloads(SHOWN)
         if (row := results.rows.get((w, operations[0]))) and (row.ms or row.label)
     ]
-    return table(["workload", *map(title, operations), *(["Ceres"] if peer_of else [])], lines)
+    return table(["workload", *map(title, operations), *(["peer"] if peer_of else [])], lines)
 
 
 def around_products(results: Results) -> str:
@@ -139,7 +141,7 @@ def around_products(results: Results) -> str:
             *(time_of(results.rows.get((w, o))) for o in columns),
             floor_of(results.rows.get((w, "weights/factors"))),
         ]
-        for w in results.workloads(REAL)
+        for w in results.workloads(SHOWN)
     ]
     return table(["workload", *columns.values(), "copy"], lines)
 
@@ -213,12 +215,12 @@ def markdown(results: Results) -> str:
         (
             "Products",
             "Each is beside cuSPARSE's fastest call, which may use a stored Jᵀ.",
-            beside_peers(results, "(?!growth-)", PRODUCTS, "cuSPARSE"),
+            beside_peers(results, f"{SHOWN}|vary-1|vary-sh|shape-(3|1x)", PRODUCTS, "cuSPARSE"),
         ),
         (
             "Products on the CPU",
             "Each is beside `Product` on the same threads, with Jᵀ stored.",
-            beside_peers(results, REAL, cpu_products, "CRS"),
+            beside_peers(results, SHOWN, cpu_products, "CRS"),
         ),
         (
             "Around the products",
@@ -227,12 +229,16 @@ def markdown(results: Results) -> str:
         ),
         (
             "The normal matrix",
-            "",
-            times(results, ("normal/build", "normal/values", "cpu/normal/values")),
+            "The peer is Ceres on one core or, for dense-prior, cuBLAS's dense product.",
+            times(
+                results,
+                ("normal/build", "normal/values", "cpu/normal/values"),
+                peer_of="normal/values",
+            ),
         ),
         (
             "The Schur complement",
-            "Ceres forms the values alone, on the host's threads.",
+            "The peer is Ceres, which forms the values alone, on the host's threads.",
             times(
                 results,
                 ("schur/build", "schur/values", "schur/diagonal", "cpu/schur/values"),
@@ -242,7 +248,7 @@ def markdown(results: Results) -> str:
         (
             "The Schur product",
             "The five `Product`s are F, Eᵀ, the inverse blocks, E and Fᵀ, each stored in CRS.",
-            beside_peers(results, "(?!growth-)", ("step/product", "cpu/step/product"), "five"),
+            beside_peers(results, SHOWN, ("step/product", "cpu/step/product"), "five"),
         ),
         (
             "The step",

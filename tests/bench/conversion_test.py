@@ -44,7 +44,9 @@ class ConversionTest(unittest.TestCase):
             "step/product/five",
         )
         expected = {f"{w}/cpu/{o}" for w in two_e_cells for o in schur}
-        self.assertEqual({name for name in untimed if "/bsr/" not in name}, expected)
+        for_square_cells = {name for name in rows if "/bsr/" in name or "/values/eigen" in name}
+        self.assertEqual(untimed - for_square_cells, expected)
+        self.assertGreater(rows["pose/cpu/normal/values/eigen"]["real_time"], 0)
         self.assertIn("ragged/cpu/bsr/whole", untimed)
         self.assertGreater(rows["mesh/cpu/bsr/whole"]["real_time"], 0)
         values = rows["pose/cpu/values/whole"]
@@ -56,7 +58,7 @@ class ConversionTest(unittest.TestCase):
         self.assertEqual(built["output_bytes"], 750 * 72 * 12 + (750 * 6 + 1) * 4)
 
         tables = subprocess.check_output(["bench/report.py", self.out], text=True)
-        for words in ("CPU: Values", "| bal-49 |", "## Products on the CPU", "| rig |"):
+        for words in ("CPU: Values", "| bal-1778 |", "## Products on the CPU", "| rig |"):
             self.assertIn(words, tables)
 
     def test_a_file_with_no_gpu(self) -> None:
