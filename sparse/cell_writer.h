@@ -84,7 +84,7 @@ void CheckWriterArrays(const Places& places, ValueSpan first, ValueSpan second);
 }  // namespace internal
 
 // Owns the table behind a CellWriter: two Index for each cell. Making one
-// blocks.
+// may block.
 template <typename Index = int32_t>
 class CellPlaces {
  public:

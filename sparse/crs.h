@@ -16,10 +16,10 @@
 // Matrices that own their CRS arrays. They are move-only, and outlive their
 // layout and context if need be.
 //
-// A constructor does all the planning and writes the structure; it blocks, and
-// throws Overflow before any large allocation if a count does not fit Index.
-// Values are unspecified until the first Update, which behaves as UpdateAll
-// does and never moves the arrays.
+// A constructor does all the planning and writes the structure; it may block,
+// and throws Overflow before any large allocation if a count does not fit
+// Index. Values are unspecified until the first Update, which behaves as
+// UpdateAll does and never moves the arrays.
 //
 // BytesNeeded, given a constructor's arguments, says how much of the context's
 // memory the constructor will hold at its peak, within 5% or 16 KiB, and

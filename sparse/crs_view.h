@@ -14,7 +14,7 @@
 namespace blockcrs {
 
 // True if the selection's values lie side by side in CRS order, as E and F of a
-// bundle adjustment do when all of E comes first. Blocks.
+// bundle adjustment do when all of E comes first. May block.
 bool CanView(const BlockLayout& layout, Selection selection = {});
 
 namespace internal {

@@ -8,7 +8,7 @@
 
 // CRS structure into the caller's own arrays, with no value array.
 //
-// These calls wait for the stream while they plan; the arrays are then written
+// These calls may wait for the stream to plan; the arrays are then written
 // in stream order. Counts that do not fit the arrays' index type throw
 // Overflow, and short arrays InvalidArgument, before anything is written.
 namespace blockcrs {

@@ -36,7 +36,7 @@ void UpdateAll(ValueSpan values, Span<const Destination> destinations,
                ValueSpan column_scale = {});
 
 // The plan that carries a solver's values into the CRS order of a selection,
-// for callers who own the output array. Making one blocks.
+// for callers who own the output array. Making one may block.
 class ValueMap {
  public:
   explicit ValueMap(const BlockLayout& layout, Selection selection = {},
