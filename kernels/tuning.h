@@ -42,6 +42,10 @@ inline constexpr int kRepeatStores = 8;
 inline constexpr int kRepeatStoresAtOnce = 4;
 inline constexpr int kFewNonzeros = 4 << 20;
 
+// Below so many rows and non-zeros, spare thread blocks cost less than a wait
+// for the number of tiles.
+inline constexpr int kFewStructureEntries = 4 << 20;
+
 // BSR with no plan: a thread block's values and threads, and the widest cell
 // with code of its own on the CPU.
 inline constexpr int kBsrTile = 2048;

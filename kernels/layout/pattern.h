@@ -27,6 +27,9 @@ struct BasicPattern {
   BLOCKCRS_HOST_DEVICE int32_t CellWidth(int32_t cell) const {
     return static_cast<int32_t>(width_before[cell + 1] - width_before[cell]);
   }
+  BLOCKCRS_HOST_DEVICE int32_t LineLength(int32_t cell) const {
+    return column_major ? Height(row_block[cell]) : CellWidth(cell);
+  }
   BLOCKCRS_HOST_DEVICE int32_t NumCells(int32_t row_block) const {
     return first_cell[row_block + 1] - first_cell[row_block];
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstddef>
+#include <new>
 #include <numeric>
 #include <string>
 
@@ -35,11 +36,13 @@ Field Bring(const Context& context, IndexSpan array, UploadedLayout& owner) {
   return {array.Visit([&](auto* data) {
     using T = std::decay_t<decltype(*data)>;
     const Span copy(AddArray<T>(context, array.size(), owner), array.size());
-    // Unlike Copy, this never waits; validation will.
-    if (context.is_cuda() && Locate(data).kind == MemoryKind::kPageable) {
-      context.staging().UploadPageable(data, copy.size_bytes(), copy.data());
-    } else {
+    const DeviceGuard guard(context.device());
+    if (!context.is_cuda() || Locate(data).kind != MemoryKind::kPageable) {
       Copy(context, Span(data, array.size()), copy);
+    } else if (context.staging().UploadPageable(data, copy.size_bytes(),
+                                                copy.data()) &&
+               !owner.in_flight) {
+      owner.in_flight.reset(new Context(context));
     }
     return IndexSpan(copy);
   })};
@@ -83,6 +86,12 @@ Field FirstCells(const Context& context, Field num_cells, int32_t num_rows,
 }
 
 }  // namespace
+
+void UploadedLayout::Await::operator()(Context* context) const {
+  const std::unique_ptr<Context> owned(context);
+  const DeviceGuard guard(context->device(), std::nothrow);
+  Clear(cudaStreamSynchronize(context->stream()));
+}
 
 void CheckLength(const char* name, int64_t length, int64_t expected) {
   if (length == expected) return;

@@ -2,6 +2,7 @@
 #define BLOCKCRS_KERNELS_LAYOUT_RAW_LAYOUT_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "blockcrs/context/buffer.h"
@@ -41,8 +42,15 @@ struct RawLayout {
 
 // Owns whatever part of `raw` had to be copied.
 struct UploadedLayout {
+  struct Await {
+    void operator()(Context* context) const;
+  };
+
   RawLayout raw;
   std::vector<Buffer<char>> copies;
+  // If CUDA may still be reading the caller's arrays, this waits for it at the
+  // end. Copy would wait for each array.
+  std::unique_ptr<Context, Await> in_flight;
 };
 
 // Throws InvalidLayout unless the array has that many entries.

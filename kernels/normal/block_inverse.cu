@@ -163,19 +163,22 @@ Census Describe(const Context& context, Squares squares, int32_t widest,
   const SumBlock* sum_blocks = plan ? plan->blocks.data() : nullptr;
   const int32_t* first_block = plan ? plan->first_block.data() : nullptr;
   const double rows_per_slice = plan ? plan->terms.rows_per_slice : 0;
-  ForEach(
-      context, "DescribeInverses", count, [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
-        const int32_t b = order.empty() ? i : order[i];
-        blocks[i] = {before[b], before[b], b,
-                     static_cast<int32_t>(col_start[b + 1] - col_start[b]),
-                     kForeignAdditions};
-        if (sum_blocks == nullptr) return;
-        const SumBlock& block = sum_blocks[first_block[b]];
-        blocks[i].source = block.height > 0 ? block.destination : -1;
-        // Adding up the segments takes no more than about as many again.
-        blocks[i].additions =
-            std::min(block.num_terms, 1 << block.segment_bits) * rows_per_slice;
-      });
+  const double dense_rows = plan ? plan->terms.dense.tallest() : 0;
+  ForEach(context, "DescribeInverses", count,
+          [=] BLOCKCRS_HOST_DEVICE(int32_t i) {
+            const int32_t b = order.empty() ? i : order[i];
+            blocks[i] = {before[b], before[b], b,
+                         static_cast<int32_t>(col_start[b + 1] - col_start[b]),
+                         kForeignAdditions};
+            if (sum_blocks == nullptr) return;
+            const SumBlock& block = sum_blocks[first_block[b]];
+            blocks[i].source = block.height > 0 ? block.destination : -1;
+            // Adding up the segments takes no more than about as many again.
+            blocks[i].additions =
+                std::min(block.num_terms, 1 << block.segment_bits) *
+                    rows_per_slice +
+                dense_rows;
+          });
   Census widths = {};
   for (int c = 0; c < kNumClasses; ++c) widths.wider[c] = WidestOf(context, c);
   return Fetch<Census>(context, [=] BLOCKCRS_HOST_DEVICE() {

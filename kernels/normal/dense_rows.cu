@@ -187,6 +187,7 @@ DenseRows::DenseRows(const Submatrix& matrix, Reads reads, int32_t least_rows,
   columns_ = {context, totals.columns};
   tiles_ = {context, totals.tiles};
   num_products_ = totals.products;
+  tallest_ = layout.largest_block[0];
   Describe(context, CellFinder(matrix, reads), before, columns_, tiles_);
   counts_ = std::move(counts);
 }

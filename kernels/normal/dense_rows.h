@@ -39,6 +39,7 @@ class DenseRows {
             int32_t least_columns);
 
   bool empty() const { return tiles_.empty(); }
+  int32_t tallest() const { return tallest_; }  // No dense row block is taller.
   // For each row block, and one more; null if it is empty.
   const int64_t* columns_before() const { return counts_.data(); }
   // Frees those, and makes room for the products.
@@ -66,6 +67,7 @@ class DenseRows {
   Buffer<Tile> tiles_;
   Buffer<double> values_;
   int64_t num_products_ = 0;
+  int32_t tallest_ = 0;
 };
 
 }  // namespace blockcrs::internal

@@ -32,16 +32,17 @@ struct SumPatch {
     // What lies past the block's edges stays zero.
     Rows x = {};
     Rows y = {};
-    pass.terms.ForEachTerm<kPlain>(block, item.segment, [&](const Term& term) {
-      if (!kPlain && term.num_rows == 0) {
-        return item.ForEachEntry([&](int u, int v, int64_t) {
-          sums.at[u][v] += pass.dense(term.source_a + item.row + u,
-                                      term.source_b + item.col + v);
+    pass.terms.ForEachTerm</*kAllListed=*/kPlain>(
+        block, item.segment, [&](const Term& term) {
+          if (!kPlain && term.num_rows == 0) {
+            return item.ForEachEntry([&](int u, int v, int64_t) {
+              sums.at[u][v] += pass.dense(term.source_a + item.row + u,
+                                          term.source_b + item.col + v);
+            });
+          }
+          Add(item, Slices<In>::template Of<kColumnMajor>(values, block, term),
+              x, kSide == 1 ? x : y, sums);
         });
-      }
-      Add(item, Slices<In>::template Of<kColumnMajor>(values, block, term), x,
-          kSide == 1 ? x : y, sums);
-    });
     return sums;
   }
 

@@ -107,9 +107,8 @@ void List(const Diced& diced, const int32_t* before, Row* rows,
         if (i >= p.num_cells) return;
         const int32_t c = order.cells[i];
         const int32_t r = p.row_block[c];
-        const int32_t stride = strides != nullptr ? strides[c]
-                               : p.column_major   ? p.Height(r)
-                                                  : p.CellWidth(c);
+        const int32_t stride =
+            strides != nullptr ? strides[c] : p.LineLength(c);
         for (int32_t k = 0; k < p.Height(r); ++k) {
           rows[before[i] + k] = {
               p.position[c] + int64_t{k} * (p.column_major ? 1 : stride),

@@ -111,7 +111,7 @@ void CutCells(Dicer d, Layout& layout, int32_t* strides) {
         const int32_t c = FindInterval(d.across_before, p.first_cell[r],
                                        p.first_cell[r + 1], top);
         const int64_t across = top - d.across_before[c];
-        const int32_t stride = p.column_major ? p.Height(r) : p.CellWidth(c);
+        const int32_t stride = p.LineLength(c);
         row_block[i] = static_cast<int32_t>(d.row_blocks_before[row] + down);
         col_block[i] = static_cast<int32_t>(
             d.col_blocks_before[p.col_block[c] - d.bounds.col_begin] + across);

@@ -120,9 +120,8 @@ void WeighOnHost(const Context& context, const Diced& diced, const Tiles& tiles,
           const int32_t r = p.row_block[c];
           const int height = p.Height(r);
           const int width = p.CellWidth(c);
-          const int64_t stride = !diced.stride.empty() ? diced.stride.data()[c]
-                                 : p.column_major      ? height
-                                                       : width;
+          const int64_t stride =
+              !diced.stride.empty() ? diced.stride.data()[c] : p.LineLength(c);
           const int64_t matrix = rows.Matrix(r, height);
           const double factor = rows.Factor(r);
           for (int j = 0; j < width; ++j) {

@@ -157,10 +157,9 @@ void StructurePlan::PlanChunks() {
   ExclusiveSum(context, counts_);
   const Chunks<Pattern> all = chunks(first.pattern());
   if (context.is_cuda() && matrices_.size() == 1 && first.whole()) {
-    // A few idle thread blocks cost less than a wait.
     const CrsSizes sizes = first.sizes();
     if (const int64_t work = sizes.num_nonzeros + sizes.num_rows;
-        work < kFewNonzeros) {
+        work < kFewStructureEntries) {
       totals_ = {{sizes}, all.size + work / all.tile_size, true};
       return;
     }

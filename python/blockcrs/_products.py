@@ -106,10 +106,10 @@ def _checked(beta: float, out: Array | None) -> float:
 
 
 class Weigher:
-    """Makes J into F W J S, and r into F W r.
+    """Makes J into L W J C, and r into L W r.
 
-    F has a number for each row block, such as √ρ′ of a robust loss. W has a square matrix for each,
-    row-major, one after another; it needs `row_matrices=True` here. S has a number for each column.
+    L has a number for each row block, such as √ρ′ of a robust loss. W has a square matrix for each,
+    row-major, one after another; it needs `row_matrices=True` here. C has a number for each column.
     Any may be left out. A result is new, or is written to `out`, which may be the input.
     """
 
@@ -126,7 +126,7 @@ class Weigher:
         column_scale: Array | None = None,
         out: Array | None = None,
     ) -> Array:
-        """F W J S, in the shape of `values`. Gaps between cells are 0, or as `out` has them."""
+        """L W J C, in the shape of `values`. Gaps between cells are 0, or as `out` has them."""
         call = Call(self._layout.context)
         cells = self._layout._values(call, values)
         weights = row_factors, row_matrices, column_scale
@@ -140,7 +140,7 @@ class Weigher:
         row_matrices: Array | None = None,
         out: Array | None = None,
     ) -> Array:
-        """F W r, in the shape of `residuals`."""
+        """L W r, in the shape of `residuals`."""
         call = Call(self._layout.context)
         vector = call.vector(residuals, "residuals", self._layout.num_row_blocks)
         weights = row_factors, row_matrices, None

@@ -34,9 +34,9 @@ class ProblemSnapshot {
   // parameter block in a tree for each question, so most are asked about last,
   // when their row blocks have shown that they exist and have their old sizes.
 
-  // The lists of blocks, and the parameter blocks that have a manifold or are
-  // in no row block. Throws EvaluationFailed where a manifold fails at the
-  // present values, since Ceres would abort.
+  // The lists of blocks, and the parameter blocks that have a manifold, or are
+  // in the first row block or in none. Throws EvaluationFailed where a manifold
+  // fails at the present values, since Ceres would abort.
   void CheckFirst();
 
   // Call it just before evaluating that block, which needs the same memory.

@@ -7,15 +7,15 @@
 
 namespace blockcrs {
 
-// What J and r are multiplied by: J becomes F W J S, and r becomes F W r. Each
+// What J and r are multiplied by: J becomes L W J C, and r becomes L W r. Each
 // array is in any memory, and may be left empty.
 struct Weights {
-  // F: a number for each row block, such as √ρ′ of a robust loss.
+  // L: a number for each row block, such as √ρ′ of a robust loss.
   ValueSpan row_factors = {};
   // W: a square matrix of its height for each row block, such as the square
   // root of an information matrix. They are row-major, one after another.
   ValueSpan row_matrices = {};
-  // S: a number for each column.
+  // C: a number for each column.
   ValueSpan column_scale = {};
 };
 

@@ -120,6 +120,16 @@ TEST_P(DenseRowTest, TwoPriorsAddToOneAnotherAndToSmallRows) {
                       OracleSum(shape, values, {}, SumPart::kLower)));
 }
 
+TEST_P(DenseRowTest, ASingularEBlockOfATallOneIsRefused) {
+  constexpr int32_t kRows = 4096;
+  const Shape shape =
+      Shape({2, internal::kLeastDenseColumns}, 1).Rows(kRows, {0, 1});
+  std::vector<double> values = RandomValues(shape);
+  for (int32_t i = 0; i < 2 * kRows; ++i) values[i] = i % 2 == 0 ? 0.1 : 0.7;
+  SchurMatrix<double> s(LayoutOf(shape), 1);
+  EXPECT_THROW(s.Update(values), NotPositiveDefinite);
+}
+
 TEST_P(DenseRowTest, ManyRowsThatOverflowTogetherAreRefused) {
   // Each alone makes 0.8 G non-zeros.
   Shape shape(std::vector<int32_t>(6, 20000), 0);
