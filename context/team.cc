@@ -1,10 +1,14 @@
 // On a busy machine a loop is held up only by a helper that loses its core in
 // the middle of a task. So helpers offer their cores between tasks, where
-// losing one costs the loop nothing.
+// losing one costs the loop nothing. Or it is held up by a caller that shares
+// its core, and stays there as long as helpers fill all the others. So helpers
+// rest when they find their cores wanted, and one does when the caller has lost
+// its.
 
 #include "blockcrs/context/team.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,6 +36,11 @@ using std::chrono::microseconds;
 constexpr microseconds kLinger{5000};
 // How long it works or looks before it offers its core.
 constexpr microseconds kStint{100};
+// A helper whose core was then taken for this long rests for so long.
+constexpr microseconds kTaken{500};
+constexpr microseconds kLongRest{8000};
+// How long one rests to leave an idle core for the caller.
+constexpr microseconds kShortRest{500};
 // How long the caller waits for the last tasks before it frees its own core.
 constexpr microseconds kPatience{200};
 
@@ -42,17 +51,43 @@ void Pause() {
 #endif
 }
 
+// Whether the calling thread has been preempted since it last asked.
+bool HasLostItsCore() {
+  thread_local int64_t seen = 0;
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return std::exchange(seen, usage.ru_nivcsw) != usage.ru_nivcsw;
+}
+
 // A helper's time on its core.
 class Stint {
  public:
-  void EndIfDue() {
-    if (Clock::now() - start_ < kStint) return;
+  explicit Stint(std::atomic<bool>& room_wanted) : room_wanted_(room_wanted) {}
+
+  // Offers the core if it is time to. Returns false if the helper should rest.
+  bool GoesOn() {
+    const Clock::time_point now = Clock::now();
+    if (now - start_ < kStint) return true;
     std::this_thread::yield();
+    start_ = Clock::now();
+    if (start_ - now > kTaken) {
+      rest_ = kLongRest;
+    } else if (room_wanted_ && room_wanted_.exchange(false)) {
+      rest_ = kShortRest;
+    }
+    return rest_ == microseconds::zero();
+  }
+
+  void RestIfDue() {
+    if (rest_ == microseconds::zero()) return;
+    std::this_thread::sleep_for(std::exchange(rest_, microseconds::zero()));
     start_ = Clock::now();
   }
 
  private:
+  std::atomic<bool>& room_wanted_;
   Clock::time_point start_ = Clock::now();
+  microseconds rest_{0};
 };
 
 // One call of RunOnTeam. Each member of its team holds it once. A helper may
@@ -91,7 +126,7 @@ class Loop {
       if (k > 0 && share.next >= share.end) continue;
       for (int i = share.next++; i < share.end; i = share.next++) {
         Run(i);
-        if (stint != nullptr) stint->EndIfDue();
+        if (stint != nullptr && !stint->GoesOn()) return;
       }
     }
   }
@@ -179,6 +214,7 @@ class Helpers {
     for (int member = 1; member < loop.team(); ++member)
       const Loop::Hold stale(members_[member].offer.exchange(&loop));
     WakeTwo(loop.team());
+    if (HasLostItsCore()) room_wanted_ = true;
   }
 
  private:
@@ -200,12 +236,12 @@ class Helpers {
   void Serve(int member) {
     Member& self = members_[member];
     bool just_woken = true;
-    Stint stint;
+    Stint stint(room_wanted_);
     for (Clock::time_point worked = Clock::now();
          self.offer != nullptr || Clock::now() - worked < kLinger;) {
+      stint.RestIfDue();
       if (self.offer == nullptr) {
-        stint.EndIfDue();
-        Pause();
+        if (stint.GoesOn()) Pause();
         continue;
       }
       const Loop::Hold loop(self.offer.exchange(nullptr));
@@ -219,6 +255,7 @@ class Helpers {
   [[maybe_unused]] const Helpers* parents_;  // So that it is not a leak.
   std::atomic<bool> inherited_ = false;
   std::vector<Member> members_;  // The first stands for the caller.
+  alignas(64) std::atomic<bool> room_wanted_ = false;
   std::once_flag made_;
   ThreadPool* pool_ = nullptr;
 };
