@@ -79,9 +79,13 @@ inline constexpr int kWidestWarpSum = 16;
 inline constexpr int kSmallestWarpSumCell = 6;
 inline constexpr int kTermsPerWarpItem = 4;
 // Warps may go in the order of the values if there are more terms than the
-// first of these, and no more for each cell than the second.
+// first of these. With more for each cell than the second, a warp's must lie
+// within the third, in values, on average.
 inline constexpr int kFewWarpTerms = 1 << 20;
 inline constexpr int kTermsPerOrderedCell = 4;
+inline constexpr int kNearWarpValues = 4 << 20;
+// Warps take fewer items each, rather than be fewer than this.
+inline constexpr int kFewSumWarps = 2048;
 inline constexpr int kWarpSumThreads = 64;
 // A warp has the loads of so many steps in flight, which leaves registers for
 // so many thread blocks. It stores once more than so many columns are finished.

@@ -41,6 +41,38 @@ __global__ void __launch_bounds__(kThreads)
         static_cast<int32_t>(first + keys[k] % kSumBlocksPerSort);
 }
 
+// Where the terms of the guide's entries lie among the values.
+struct WarpSources {
+  BLOCKCRS_HOST_DEVICE int64_t FirstTerm(int64_t i) const {
+    return blocks[guide[i].block].first_term +
+           guide[i].rank * kTermsPerWarpItem;
+  }
+  BLOCKCRS_HOST_DEVICE int64_t Of(int64_t term) const {
+    return sources[std::min(term, sources.size() - 1)];
+  }
+
+  const ItemGuide* guide;
+  const SumBlock* blocks;
+  IndexSpan sources;
+};
+
+// With few terms for each cell, only a column block that most rows share makes
+// a second pass. With many, the cache must hold what warps read together.
+bool IsWorthOrdering(const SumPlan& plan, const Layout& layout,
+                     WarpSources sources) {
+  const Pattern& p = layout.pattern;
+  if (plan.terms.count <= int64_t{kTermsPerOrderedCell} * p.num_cells)
+    return 2 * int64_t{plan.most_terms} > p.num_row_blocks;
+  const int64_t count = plan.guide.size() - 1;
+  const int64_t spans = Reduce<int64_t>(plan.context)(
+      "MeasureWarps", count, [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+        const int64_t span = sources.Of(sources.FirstTerm(i + 1)) -
+                             sources.Of(sources.FirstTerm(i));
+        return span < 0 ? -span : span;
+      });
+  return spans / count < kNearWarpValues;
+}
+
 }  // namespace
 
 Buffer<int32_t> OrderByLength(const Context& context,
@@ -52,22 +84,20 @@ Buffer<int32_t> OrderByLength(const Context& context,
   return order;
 }
 
-void OrderByPosition(SumPlan& plan, int64_t num_values) {
-  constexpr int kKeyBits = 16;
-  const int shift = std::max(BitsFor(num_values) - kKeyBits, 0);
+void OrderByPosition(SumPlan& plan, const Layout& layout) {
   const Span<const ItemGuide> guide = plan.guide;
-  const SumBlock* blocks = plan.blocks.data();
-  const IndexSpan sources = plan.terms.listed.source_a.span();
-  const Sorted sorted =
-      SortBy(plan.context, guide.size() - 1, kKeyBits,
-             [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
-               const auto term = [&](ItemGuide entry) {
-                 return blocks[entry.block].first_term +
-                        entry.rank * kTermsPerWarpItem;
-               };
-               const int64_t middle = (term(guide[i]) + term(guide[i + 1])) / 2;
-               return sources[std::min(middle, sources.size() - 1)] >> shift;
-             });
+  const WarpSources sources = {guide.data(), plan.blocks.data(),
+                               plan.terms.listed.source_a.span()};
+  if (!IsWorthOrdering(plan, layout, sources)) return;
+  constexpr int kKeyBits = 16;
+  const int shift = std::max(BitsFor(layout.values.size) - kKeyBits, 0);
+  const Sorted sorted = SortBy(
+      plan.context, guide.size() - 1, kKeyBits,
+      [=] BLOCKCRS_HOST_DEVICE(int64_t i) {
+        return sources.Of((sources.FirstTerm(i) + sources.FirstTerm(i + 1)) /
+                          2) >>
+               shift;
+      });
   Buffer<ItemGuide> buffer(plan.context, guide.size());
   ItemGuide* ordered = buffer.data();
   const Span<const int32_t> order = sorted.order;

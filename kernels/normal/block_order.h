@@ -14,9 +14,9 @@ Buffer<int32_t> OrderByLength(const Context& context,
                               Span<const TermBlock> blocks);
 
 // Puts the guide of a plan that is by warp in the order of the values that it
-// reads, so that those of a row block are wanted at about the same time. The
-// last entry, which need not be full, stays.
-void OrderByPosition(SumPlan& plan, int64_t num_values);
+// reads, where that would save passes over them. The last entry, which need not
+// be full, stays. May block.
+void OrderByPosition(SumPlan& plan, const Layout& layout);
 
 }  // namespace blockcrs::internal
 

@@ -27,8 +27,9 @@ using Square = double[kSquareSide][kSquareSide];
 
 // Adds the terms' entries from (i, j) on to `sums`, or starts those with them.
 template <typename In, bool kColumnMajor, int kHeight, int kWidth>
-void AddPanel(Span<const Slices<In>> terms, int64_t i, int64_t j, bool starts,
-              double* sums) {
+[[gnu::always_inline]] inline void AddPanel(Span<const Slices<In>> terms,
+                                            int64_t i, int64_t j, bool starts,
+                                            double* sums) {
   constexpr int kPairs = (kWidth + 1) / 2;
   Pair total[kHeight][kPairs] = {};
   for (const Slices<In>& term : terms) {
@@ -56,8 +57,24 @@ void AddPanel(Span<const Slices<In>> terms, int64_t i, int64_t j, bool starts,
   }
 }
 
+#ifdef __x86_64__
+template <typename In, bool kColumnMajor, int kHeight, int kWidth>
+[[gnu::target("avx,fma")]] void AddPanelFused(Span<const Slices<In>> terms,
+                                              int64_t i, int64_t j, bool starts,
+                                              double* sums) {
+  AddPanel<In, kColumnMajor, kHeight, kWidth>(terms, i, j, starts, sums);
+}
+#endif
+
+// With fused multiply-adds, if the processor has them.
 template <typename In, bool kColumnMajor, int... kSizes>
-constexpr auto EachPanel(std::integer_sequence<int, kSizes...> /*all*/) {
+auto EachPanel(std::integer_sequence<int, kSizes...> /*all*/) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("fma")) {
+    return std::array{&AddPanelFused<In, kColumnMajor, kSizes / kPanelWidth + 1,
+                                     kSizes % kPanelWidth + 1>...};
+  }
+#endif
   return std::array{&AddPanel<In, kColumnMajor, kSizes / kPanelWidth + 1,
                               kSizes % kPanelWidth + 1>...};
 }
@@ -143,7 +160,7 @@ class Worker {
   }
 
   void Add(const SumBlock& block, int count, bool starts) {
-    static constexpr auto kPanels = EachPanel<In, kColumnMajor>(
+    static const auto kPanels = EachPanel<In, kColumnMajor>(
         std::make_integer_sequence<int, kPatchSide * kPanelWidth>());
     for (int u = 0; u < height_; u += kPatchSide) {
       const int height = std::min(height_ - u, kPatchSide);
@@ -181,7 +198,7 @@ class Worker {
         const double* sums = sums_[u];
         if (out.is_plain()) {
           for (int32_t j = begin; j < end; ++j)
-            row[j] = out.Signed(sums[j - col_]);
+            row[j] = pass_.out.Signed(sums[j - col_]);
           continue;
         }
         for (int32_t j = begin; j < end; ++j)

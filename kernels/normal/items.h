@@ -107,6 +107,10 @@ struct SumOutput {
     return diagonal.empty() ? product : product + diagonal[col] * diagonal[col];
   }
 
+  BLOCKCRS_HOST_DEVICE double Signed(double sum) const {
+    return minuend.start != nullptr ? 0 - sum : sum;
+  }
+
   MutableValueSpan values;
   ValueSpan diagonal;
   double* product_diagonal;
@@ -129,19 +133,16 @@ class BlockOutput {
     across_ = lower ? block.height : 1;
   }
 
-  // Whether every entry is Signed(sum).
+  // Whether every entry is SumOutput::Signed(sum).
   BLOCKCRS_HOST_DEVICE bool is_plain() const {
     return minuend_ == nullptr && first_col_ < 0;
   }
   BLOCKCRS_HOST_DEVICE bool is_identity() const {
     return is_plain() && !negated_;
   }
-  BLOCKCRS_HOST_DEVICE double Signed(double sum) const {
-    return negated_ ? 0 - sum : sum;
-  }
 
   BLOCKCRS_HOST_DEVICE double Entry(int32_t i, int32_t j, double sum) const {
-    sum = Signed(sum);
+    sum = out_.Signed(sum);
     if (minuend_) sum += minuend_[i * down_ + j * across_];
     if (first_col_ < 0 || i != j) return sum;
     if (out_.product_diagonal) out_.product_diagonal[first_col_ + i] = sum;

@@ -130,42 +130,38 @@ __global__ void __launch_bounds__(kLoopThreads, kPatchBlocksPerSm)
   }
 }
 
-// The patch that a group of Partials is for.
-template <int kSide>
-BLOCKCRS_HOST_DEVICE Item<kSide> ItemOfGroup(const Items& items,
-                                             int64_t group) {
-  const int32_t b = FindInterval(
-      items.groups_before, 0, static_cast<int32_t>(items.blocks.size()), group);
-  return {items, {b, group - items.groups_before[b]}};
-}
-
-template <int kSide>
+// Finds the block of each group of Partials, which is for one of its patches.
 struct DescribeGroup {
   BLOCKCRS_HOST_DEVICE PartialGroup operator()(int64_t group) const {
-    return {group * kSide * kSide,
-            ItemOfGroup<kSide>(items, group).block.NumSegments(),
-            kSide * kSide};
+    const int32_t b = group_blocks[group] =
+        FindInterval(items.groups_before, 0,
+                     static_cast<int32_t>(items.blocks.size()), group);
+    return {group * entries, items.blocks[b].NumSegments(), entries};
   }
 
   Items items;
+  int32_t entries;  // Of a patch.
+  int32_t* group_blocks;
 };
 
 template <int kSide>
 struct StoreTotal {
-  static constexpr int kEntries = kSide * kSide;
-
   BLOCKCRS_HOST_DEVICE void operator()(int64_t result, double total) const {
-    const auto entry = static_cast<int>(result % kEntries);
-    const Item<kSide> item = ItemOfGroup<kSide>(items, result / kEntries);
-    item.ForEachEntry([&](int u, int v, int64_t position) {
-      if (u * kSide + v == entry)
-        out.values.Set(position, BlockOutput(items, out, item.block, item.index)
-                                     .Entry(item.row + u, item.col + v, total));
-    });
+    const int64_t group = result / kSide / kSide;
+    const auto u = static_cast<int>(result / kSide % kSide);
+    const auto v = static_cast<int>(result % kSide);
+    const int32_t b = group_blocks[group];
+    const Item<kSide> item(items, {b, group - items.groups_before[b]});
+    if ((item.Stored(u) >> v & 1) == 0) return;
+    const int32_t i = item.row + u;
+    const int32_t j = item.col + v;
+    out.values.Set(item.block.Position(i, j),
+                   BlockOutput(items, out, item.block, b).Entry(i, j, total));
   }
 
   Items items;
   SumOutput out;
+  const int32_t* group_blocks;
 };
 
 }  // namespace blockcrs::internal

@@ -279,12 +279,9 @@ SumPlan::SumPlan(const Submatrix& matrix, SumShape sum_shape, Reads reading,
     order = OrderByLength(context, terms.blocks);
   PlanBlocks(*this, {terms, layout.sizes.num_nonzeros, rules},
              layout.largest_block[1], wide_index);
-  // A column block that most rows share would make a second pass over J.
   if (by == SumBy::kWarp && guide.size() > 1 &&
-      terms.count > rules.few_terms_in_order &&
-      2 * int64_t{most_terms} > layout.pattern.num_row_blocks &&
-      terms.count <= int64_t{kTermsPerOrderedCell} * layout.pattern.num_cells)
-    OrderByPosition(*this, layout.values.size);
+      terms.count > rules.few_terms_in_order)
+    OrderByPosition(*this, layout);
   // A term has about as many values as a cell, and uses each for a patch's row.
   const double values = static_cast<double>(layout.sizes.num_nonzeros) /
                         std::max(layout.pattern.num_cells, 1) *

@@ -13,17 +13,17 @@ namespace blockcrs::internal {
 struct SumPartials {
   SumPartials(const SumPlan& plan, const Scratch& scratch) {
     if (plan.num_groups == 0) return;
-    const Items items(plan);
+    group_blocks = {plan.context, plan.num_groups};
     group_start =
-        plan.side() == 1
-            ? sums.Plan(plan.context, plan.num_groups, DescribeGroup<1>{items})
-            : sums.Plan(plan.context, plan.num_groups,
-                        DescribeGroup<kPatchSide>{items});
+        sums.Plan(plan.context, plan.num_groups,
+                  DescribeGroup{Items(plan), plan.side() * plan.side(),
+                                group_blocks.data()});
     sums.Allocate(plan.context, scratch);
   }
 
   Partials sums;
   Buffer<int64_t> group_start;
+  Buffer<int32_t> group_blocks;
 };
 
 namespace {
@@ -114,10 +114,13 @@ void SumAll(const SumPlan& plan, std::optional<const In*> values, SumOutput out,
       out,         partials.sums.data(),   partials.group_start.data()};
   plan.column_major ? SumItems<true>(plan, pass, values)
                     : SumItems<false>(plan, pass, values);
+  const int32_t* blocks = partials.group_blocks.data();
   const bool really = values.has_value();
   plan.side() == 1
-      ? partials.sums.Add(plan.context, StoreTotal<1>{pass.items, out}, really)
-      : partials.sums.Add(plan.context, StoreTotal<kPatchSide>{pass.items, out},
+      ? partials.sums.Add(plan.context, StoreTotal<1>{pass.items, out, blocks},
+                          really)
+      : partials.sums.Add(plan.context,
+                          StoreTotal<kPatchSide>{pass.items, out, blocks},
                           really);
 }
 

@@ -15,7 +15,7 @@ inline constexpr int kStepRows = 4;
 inline constexpr int kFace = 8;
 
 // What a warp has to sum, in shared memory: the segments that begin among its
-// 32 items and, a part at a time, their terms' rows.
+// items and, a part at a time, their terms' rows.
 struct WarpLists {
   static constexpr int kRows = kWarpThreads * kStepRows;
 
@@ -26,6 +26,9 @@ struct WarpLists {
     // Among the warp's terms, and among its columns.
     int32_t start;
     int32_t first_column;
+    // Where its sums go, if they are doubles that need at most a sign; or null.
+    double* plain;
+    int32_t stair;  // 1 in a staircase.
   };
 
   // With sizes of 0, it only fills a step.
@@ -48,8 +51,9 @@ struct WarpLists {
 
 #if __CUDA_ARCH__ >= 800
   // Those that begin at the warp's items.
-  __device__ Work ListSegments(const Items& items, int64_t item,
+  __device__ Work ListSegments(const SumPass& pass, int64_t item,
                                int64_t num_items) {
+    const Items& items = pass.items;
     const ItemPlace place = items.Find(min(item, num_items - 1));
     const SumBlock block = items.blocks[place.block];
     const int skip = static_cast<int>(place.rank) * kTermsPerWarpItem;
@@ -63,9 +67,21 @@ struct WarpLists {
     const unsigned all = __ballot_sync(kWholeWarp, begins);
     Segment& spare = segments[Lane()];
     if (Lane() >= __popc(all)) spare.start = spare.first_column = INT_MAX;
-    if (begins)
-      segments[__popc(all & UpToLane()) - 1] = {block, place.block, number,
-                                                start, first_column};
+    if (begins) {
+      const bool plain =
+          block.NumSegments() == 1 && pass.out.values.wide() &&
+          BlockOutput(items, pass.out, block, place.block).is_plain();
+      segments[__popc(all & UpToLane()) - 1] = {
+          block,
+          place.block,
+          number,
+          start,
+          first_column,
+          plain
+              ? static_cast<double*>(pass.out.values.data()) + block.destination
+              : nullptr,
+          block.staircase};
+    }
     __syncwarp();
     return {total, __reduce_max_sync(kWholeWarp, begins ? block.height : 0),
             __reduce_max_sync(kWholeWarp, begins ? block.width : 0)};

@@ -8,6 +8,8 @@
 namespace blockcrs::internal {
 namespace {
 
+constexpr int kWarps = kWarpSumThreads / kWarpThreads;
+
 // From one row of the finished blocks to the next. It is odd, so that their
 // banks differ.
 BLOCKCRS_HOST_DEVICE constexpr int PitchFor(int widest) {
@@ -147,12 +149,30 @@ class WarpSummer {
           lists_.segments[Lane()].first_column - (stored_ + first), starts);
       const int j = stored_ + c - segment.first_column;
       if (c >= waiting_) continue;
-      segment.block.NumSegments() > 1 ? LeaveColumn(segment, j, finished() + c)
-                                      : StoreColumn(segment, j, finished() + c);
+      if (segment.plain != nullptr) {
+        StorePlainColumn(segment, j, finished() + c);
+      } else if (segment.block.NumSegments() > 1) {
+        LeaveColumn(segment, j, finished() + c);
+      } else {
+        StoreColumn(segment, j, finished() + c);
+      }
     }
     stored_ += waiting_;
     waiting_ = 0;
     __syncwarp();
+  }
+
+  __device__ void StorePlainColumn(const Segment& segment, int j,
+                                   const double* sums) const {
+    double* to = segment.plain + j;
+    const int stair = segment.stair;
+    int stride = segment.block.stride;
+    BLOCKCRS_UNROLL_BY(3)
+    for (int left = segment.block.height; left > 0; --left, sums += pitch_) {
+      __builtin_assume(__isGlobal(to));
+      *to = pass_.out.Signed(*sums);
+      to += stride += stair;
+    }
   }
 
   __device__ void LeaveColumn(const Segment& segment, int j,
@@ -176,18 +196,6 @@ class WarpSummer {
                               const double* sums) const {
     const SumBlock block = segment.block;
     const BlockOutput out(pass_.items, pass_.out, block, segment.index);
-    if (out.is_plain() && pass_.out.values.wide()) {
-      double* to =
-          static_cast<double*>(pass_.out.values.data()) + block.Position(0, j);
-      const int stair = block.staircase;
-      BLOCKCRS_UNROLL_BY(3)
-      for (int i = 0; i < block.height; ++i) {
-        __builtin_assume(__isGlobal(to));
-        *to = out.Signed(sums[i * pitch_]);
-        to += block.stride + stair * (i + 1);
-      }
-      return;
-    }
     // A column is stored from its top or its diagonal on.
     const int end = block.only_diagonal ? j + 1 : block.height;
     BLOCKCRS_KEEP_ROLLED
@@ -214,14 +222,19 @@ class WarpSummer {
 template <typename In, bool kWide>
 __global__ void __launch_bounds__(kWarpSumThreads, kWarpSumBlocksPerSm<kWide>)
     SumByWarpKernel(const __grid_constant__ SumPass pass, const In* values,
-                    int64_t count, int widest) {
+                    int64_t count, int items_each, int widest) {
 #if __CUDA_ARCH__ >= 800
   extern __shared__ __align__(16) char memory[];
   auto& lists =
       *reinterpret_cast<WarpLists*>(memory + Warp() * BytesFor(widest));
-  const WarpLists::Work work = lists.ListSegments(
-      pass.items, int64_t{blockIdx.x} * kWarpSumThreads + threadIdx.x, count);
+  const int64_t first = (int64_t{blockIdx.x} * kWarps + Warp()) * items_each;
+  if (first >= count) return;
+  const WarpLists::Work work =
+      lists.ListSegments(pass, first + Lane(), min(first + items_each, count));
   if constexpr (kWide) {
+    if (work.widest > kFace && work.tallest <= kFace)
+      return WarpSummer<In, 1, 2>(pass, values, widest, lists)
+          .Run(work.num_terms);
     if (work.widest > kFace)
       return WarpSummer<In, 2, 2>(pass, values, widest, lists)
           .Run(work.num_terms);
@@ -247,16 +260,18 @@ bool CanSumByWarp(const Context& context) {
 template <typename In>
 void SumByWarp(const SumPlan& plan, const SumPass& pass, const In* values,
                int64_t count) {
-  constexpr int kWarps = kWarpSumThreads / kWarpThreads;
   static_assert(kWidestWarpSum <= 2 * kFace &&
                 kWarps * BytesFor(kWidestWarpSum) < 48 << 10);
   const int widest = plan.widest_block;
+  // A warp's segments take turns, so a small sum is spread thinly.
+  int items_each = kWarpThreads;
+  while (items_each > 1 && count / items_each < kFewSumWarps) items_each /= 2;
   Launch(
       plan.context, "SumByWarp",
       widest > kFace ? SumByWarpKernel<In, true> : SumByWarpKernel<In, false>,
-      CeilDiv<int64_t>(count, kWarpSumThreads),
+      CeilDiv<int64_t>(count, int64_t{kWarps} * items_each),
       BlockShape(kWarpSumThreads, size_t{kWarps} * BytesFor(widest)), pass,
-      values, count, widest);
+      values, count, items_each, widest);
 }
 
 template void SumByWarp(const SumPlan&, const SumPass&, const float*, int64_t);
