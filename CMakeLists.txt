@@ -1,10 +1,14 @@
 # Builds and installs the library and its optional parts, alone or inside another project. The
 # command, the tests and the benchmarks are built by Bazel.
-cmake_minimum_required(VERSION 3.24...4.1)
+cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS MODULE.bazel version REGEX "^    version = ")
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(blockcrs VERSION ${version} LANGUAGES CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "blockcrs needs GCC 16 or newer, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. Set CMAKE_CXX_COMPILER.")
+endif()
 
 option(BLOCKCRS_INSTALL "Install blockcrs's headers, archives and package" ${PROJECT_IS_TOP_LEVEL})
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -32,7 +32,6 @@ blockcrs_binary(
     srcs = ["memory.cc"],
     deps = [
         "//context",
-        "@fmt",
     ],
 )
 
@@ -44,6 +43,5 @@ blockcrs_binary(
         "//bench/workloads:formula_bundle",
         "//bench/workloads:step_check",
         "@cli11",
-        "@fmt",
     ],
 )

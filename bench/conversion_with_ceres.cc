@@ -246,8 +246,7 @@ class AllocationNoteFilter final : public std::streambuf {
 
  private:
   std::streamsize xsputn(const char* text, std::streamsize size) override {
-    const bool note = std::string_view(text, size).find(" Allocating ") !=
-                      std::string_view::npos;
+    const bool note = std::string_view(text, size).contains(" Allocating ");
     return note ? size : next_->sputn(text, size);
   }
   int_type overflow(int_type c) override {

@@ -2,13 +2,13 @@
 // and from CUDA's two stock allocators.
 
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <print>
 #include <vector>
 
 #include "blockcrs/context/buffer.h"
@@ -32,7 +32,7 @@ double MedianMicroseconds(const Context& context, const Round& round) {
     const std::chrono::duration<double, std::micro> time = Clock::now() - start;
     if (i >= 0) times.push_back(time.count());
   }
-  std::sort(times.begin(), times.end());
+  std::ranges::sort(times);
   return times[kRounds / 2];
 }
 
@@ -50,7 +50,7 @@ void PrintRow(const Context& context, int64_t kibibytes) {
     BLOCKCRS_CUDA(cudaFreeAsync(block, context.stream()));
   });
   const bool small = kibibytes < 1024;
-  fmt::print(
+  std::print(
       "| {:4} {} | {:6.1f} | {:10.1f} | {:6.1f} | {:15.1f} | {:6.1f} |\n",
       small ? kibibytes : kibibytes >> 10, small ? "KiB" : "MiB", ours, plain,
       plain / ours, async, async / ours);
@@ -58,7 +58,7 @@ void PrintRow(const Context& context, int64_t kibibytes) {
 
 void Run() {
   const Context context = Context::Cuda();
-  fmt::print(
+  std::print(
       "{}\nMicroseconds to allocate, free and synchronise; median of {}.\n\n"
       "|     size | Buffer | cudaMalloc |  ratio | cudaMallocAsync |  ratio |\n"
       "|---------:|-------:|-----------:|-------:|----------------:|-------:|"

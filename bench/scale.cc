@@ -2,7 +2,6 @@
 // their speed beside that of a problem the size of BAL's Venice-1778.
 
 #include <cuda_runtime_api.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -14,7 +13,9 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <format>
 #include <memory>
+#include <print>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -83,7 +84,7 @@ class Run {
             std::make_shared<LimitResource>(pool_, budget()))),
         context_(cuda ? Context::Cuda(options()) : Context::Cpu(options())) {
     if (FreeBytes() < budget()) {
-      throw std::runtime_error(fmt::format(
+      throw std::runtime_error(std::format(
           "this needs {:.1f} GB, and {:.1f} GB are free: lower --scale",
           budget() / 1e9, FreeBytes() / 1e9));
     }
@@ -91,7 +92,7 @@ class Run {
 
   // Prints the table. False if an estimate of memory was off by over 5%.
   bool All(const std::string& only) {
-    fmt::print("{}\n{:<12}{:<8}{:<15}{:>11}{:>10}{:>7}{:>9}{:>11}{:>10}\n",
+    std::print("{}\n{:<12}{:<8}{:<15}{:>11}{:>10}{:>7}{:>9}{:>11}{:>10}\n",
                context_.Describe(), "problem", "types", "operation",
                "non-zeros", "ms", "GB/s", "slowdown", "needed MB", "peak MB");
     for (const Operation& operation : kOperations) {
@@ -101,7 +102,7 @@ class Run {
       Compare<float, int64_t>(kHuge, operation);
       if (operation.split) Compare<float, int32_t>(kHuge, operation);
     }
-    fmt::print(
+    std::print(
         "Every element was checked. GB/s counts each value twice;\n"
         "slowdown is {}'s GB/s over the row's. At most {:.1f} GB were held.\n",
         kReference.name, most_bytes_ / 1e9);
@@ -142,14 +143,14 @@ class Run {
     double reference_rate = 0;
     for (const Problem& problem : {kReference, large}) {
       // Before the work, so that an error follows the name of its row.
-      fmt::print("{:<12}f{} i{} {:<15}", problem.name, 8 * sizeof(Scalar),
+      std::print("{:<12}f{} i{} {:<15}", problem.name, 8 * sizeof(Scalar),
                  8 * sizeof(Index), operation.name);
       std::fflush(stdout);
       const Result r = Convert<Scalar, Index>(
           Scaled(problem.bundle, operation.e_first), operation);
       const double rate = 2e-6 * sizeof(Scalar) * r.nonzeros / r.ms;
       if (reference_rate == 0) reference_rate = rate;
-      fmt::print("{:>11}{:>10.3f}{:>7.0f}{:>9.2f}{:>11.1f}{:>10.1f}\n",
+      std::print("{:>11}{:>10.3f}{:>7.0f}{:>9.2f}{:>11.1f}{:>10.1f}\n",
                  r.nonzeros, r.ms, rate, reference_rate / rate,
                  r.bytes_needed / 1e6, r.peak_bytes / 1e6);
       const double error = (1.0 * r.bytes_needed / r.peak_bytes) - 1;
@@ -252,7 +253,7 @@ class Run {
           std::chrono::steady_clock::now() - start;
       time = elapsed.count();
     }
-    std::sort(times.begin(), times.end());
+    std::ranges::sort(times);
     return times[times.size() / 2];
   }
 
@@ -286,9 +287,9 @@ int main(int argc, char** argv) {
     const bool cuda = backend == "auto" ? blockcrs::Context::Best().is_cuda()
                                         : backend == "cuda";
     if (blockcrs::bench::Run(cuda, scale).All(only)) return 0;
-    fmt::print(stderr, "error: BytesNeeded is more than 5% from a peak\n");
+    std::print(stderr, "error: BytesNeeded is more than 5% from a peak\n");
   } catch (const std::exception& error) {
-    fmt::print(stderr, "error: {}\n", error.what());
+    std::print(stderr, "error: {}\n", error.what());
   }
   return 1;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <set>
 #include <utility>
@@ -24,8 +25,7 @@ Pairs BlocksOfS(const Shape& shape) {
   constexpr int64_t kMostFBlocks = 50'000;
   constexpr int64_t kMostPairs = 5'000'000;
   const int32_t num_e = shape.num_e_blocks;
-  const int64_t num_f =
-      static_cast<int64_t>(shape.col_block_sizes.size()) - num_e;
+  const int64_t num_f = std::ssize(shape.col_block_sizes) - num_e;
   if (num_f > kMostFBlocks) throw NoResult("");
   std::vector<bool> present(num_f * num_f);
   std::vector<std::pair<int, int>> pairs;
@@ -50,7 +50,7 @@ Pairs BlocksOfS(const Shape& shape) {
         add(std::min(f, other), std::max(f, other));
     }
   }
-  std::sort(pairs.begin(), pairs.end());
+  std::ranges::sort(pairs);
   return {pairs.begin(), pairs.end()};
 }
 

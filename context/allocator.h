@@ -60,10 +60,6 @@ class Allocator {
   bool operator==(const Allocator<U>& other) const {
     return resource_ == other.resource_ && stream_ == other.stream_;
   }
-  template <typename U>
-  bool operator!=(const Allocator<U>& other) const {
-    return !(*this == other);
-  }
 
  private:
   template <typename>

@@ -26,16 +26,15 @@ class AnySpan {
 
   AnySpan() = default;
 
-  template <typename T, typename = std::enable_if_t<kHolds<T>>>
+  template <typename T>
+    requires kHolds<T>
   BLOCKCRS_HOST_DEVICE AnySpan(T* data, int64_t size)
       : data_(data), size_(size), wide_(sizeof(T) == sizeof(Wide)) {}
 
-  template <
-      typename Container, typename T = internal::ElementOf<Container>,
-      typename = std::enable_if_t<std::is_arithmetic_v<T> &&
-                                  (std::is_const_v<Wide> ||
-                                   !(std::is_const_v<T> ||
-                                     internal::IsTemporaryOwner<Container>()))>>
+  template <typename Container, typename T = internal::ElementOf<Container>>
+    requires std::is_arithmetic_v<T> &&
+                 (std::is_const_v<Wide> ||
+                  !(std::is_const_v<T> || internal::TemporaryOwner<Container>))
   AnySpan(Container&& container)  // NOLINT: converts as a span does.
       : data_(internal::DataOf(container)),
         size_(static_cast<int64_t>(std::size(container))),
@@ -46,11 +45,12 @@ class AnySpan {
                   "an array of sizes or indices must hold int32_t or int64_t");
   }
 
-  template <typename N, typename W, typename = std::enable_if_t<kHolds<W>>>
+  template <typename N, typename W>
+    requires kHolds<W>
   AnySpan(AnySpan<N, W> other)  // NOLINT: adds const.
       : data_(other.data()), size_(other.size()), wide_(other.wide()) {}
 
-  template <typename Owner, typename = internal::IfTemporaryOwner<Owner>>
+  template <internal::TemporaryOwner Owner>
   void operator=(Owner&& a_temporary_that_would_leave_the_span_dangling) =
       delete;
 

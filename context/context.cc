@@ -12,6 +12,10 @@
 #include "blockcrs/context/runtime.h"
 #include "blockcrs/context/staging.h"
 
+#if !defined(__clang__) && __GNUC__ < 16
+#error "blockcrs needs GCC 16 or newer. Set CC for Bazel."
+#endif
+
 namespace blockcrs {
 namespace {
 

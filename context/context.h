@@ -109,9 +109,6 @@ class Context {
   friend bool operator==(const Context& a, const Context& b) {
     return a.state_ == b.state_;
   }
-  friend bool operator!=(const Context& a, const Context& b) {
-    return !(a == b);
-  }
 
  private:
   struct State;

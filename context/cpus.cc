@@ -43,8 +43,7 @@ std::optional<int> CgroupQuota(const std::string& root) {
   for (std::string number, controllers, path;
        std::getline(groups, number, ':') &&
        std::getline(groups, controllers, ':') && std::getline(groups, path);) {
-    const bool has_cpu =
-        ("," + controllers + ",").find(",cpu,") != std::string::npos;
+    const bool has_cpu = ("," + controllers + ",").contains(",cpu,");
     if (!controllers.empty() && !has_cpu) continue;
     const std::string mount = root + "/sys/fs/cgroup/" + controllers;
     for (std::filesystem::path group = path;; group = group.parent_path()) {

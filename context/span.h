@@ -1,6 +1,7 @@
 #ifndef BLOCKCRS_CONTEXT_SPAN_H_
 #define BLOCKCRS_CONTEXT_SPAN_H_
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -29,17 +30,13 @@ using ElementOf = std::remove_pointer_t<decltype(internal::RawPointer(
     std::data(std::declval<Container&>())))>;
 
 // Eigen's expressions have data() and size() even where they skip entries.
-template <typename Container, typename = void>
-inline constexpr bool kStrided = false;
 template <typename Container>
-inline constexpr bool kStrided<
-    Container, std::void_t<decltype(std::declval<Container&>().rowStride())>> =
-    true;
+concept Strided = requires(Container& container) { container.rowStride(); };
 
 // Throws InvalidArgument unless the container's entries lie side by side.
 template <typename Container>
 constexpr ElementOf<Container>* DataOf(Container& container) {
-  if constexpr (kStrided<Container>) {
+  if constexpr (Strided<Container>) {
     const auto packs = [](auto inner, auto step, auto outer, auto leap) {
       return (inner <= 1 || step == 1) && (outer <= 1 || leap == inner);
     };
@@ -57,24 +54,16 @@ constexpr ElementOf<Container>* DataOf(Container& container) {
 // Whether an argument is a temporary that takes its entries with it, as a
 // vector does. A view, such as std::span or Eigen's tail(), either cannot be
 // made from nothing, or gives the same access whether it is const or not.
-template <typename Argument, typename Container = std::decay_t<Argument>>
-constexpr bool IsTemporaryOwner() {
-  if constexpr (std::is_lvalue_reference_v<Argument>) {
-    return false;
-  } else {
-    return std::is_default_constructible_v<Container> &&
-           !std::is_same_v<ElementOf<Container>, ElementOf<const Container>>;
-  }
-}
-
 template <typename Argument>
-using IfTemporaryOwner =
-    std::enable_if_t<IsTemporaryOwner<Argument>(), ElementOf<Argument>*>;
+concept TemporaryOwner =
+    !std::is_lvalue_reference_v<Argument> &&
+    std::is_default_constructible_v<std::remove_cv_t<Argument>> &&
+    !std::same_as<ElementOf<std::remove_cv_t<Argument>>,
+                  ElementOf<const Argument>>;
 
 // Whether an array of From may be viewed as one of To: only const is added.
 template <typename From, typename To>
-inline constexpr bool kViewable =
-    std::is_same_v<From, To> || std::is_same_v<const From, To>;
+concept Viewable = std::same_as<From, To> || std::same_as<const From, To>;
 
 }  // namespace internal
 
@@ -90,25 +79,22 @@ class Span {
   BLOCKCRS_HOST_DEVICE constexpr Span(T* data, int64_t size)
       : data_(data), size_(size) {}
 
-  template <typename U, typename = std::enable_if_t<internal::kViewable<U, T>>>
+  template <internal::Viewable<T> U>
   BLOCKCRS_HOST_DEVICE constexpr Span(Span<U> other)
       : data_(other.data()), size_(other.size()) {}
 
   // Views anything with data() and size(). A temporary vector may only be read,
   // and only within the call that it is passed to.
-  template <
-      typename Container, typename U = internal::ElementOf<Container>,
-      std::enable_if_t<internal::kViewable<U, T> &&
-                           !std::is_same_v<std::decay_t<Container>, Span<U>> &&
-                           (std::is_const_v<T> ||
-                            !internal::IsTemporaryOwner<Container>()),
-                       int> = 0>
+  template <typename Container, typename U = internal::ElementOf<Container>>
+    requires internal::Viewable<U, T> &&
+                 (!std::same_as<std::remove_cvref_t<Container>, Span<U>>) &&
+                 (std::is_const_v<T> || !internal::TemporaryOwner<Container>)
   // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
   constexpr Span(Container&& container)
       : data_(internal::DataOf(container)),
         size_(static_cast<int64_t>(std::size(container))) {}
 
-  template <typename Owner, typename = internal::IfTemporaryOwner<Owner>>
+  template <internal::TemporaryOwner Owner>
   void operator=(Owner&& a_temporary_that_would_leave_the_span_dangling) =
       delete;
 

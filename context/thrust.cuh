@@ -84,9 +84,6 @@ class ThrustAllocator : public thrust::device_malloc_allocator<T> {
   bool operator==(const ThrustAllocator& other) const {
     return context_ == other.context_;
   }
-  bool operator!=(const ThrustAllocator& other) const {
-    return !(*this == other);
-  }
 
  private:
   Context context_;

@@ -12,7 +12,6 @@ blockcrs_binary(
         "//tools/io",
         "//tools/problems",
         "@cli11",
-        "@fmt",
     ],
 )
 

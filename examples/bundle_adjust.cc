@@ -1,13 +1,12 @@
 // Bundle adjustment of a BAL file, on a GPU or on the CPU. The solver is in
 // solver/; start reading at trust_region.cc.
 
-#include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
 #include <cstddef>
 #include <cstdio>
 #include <exception>
 #include <iostream>
+#include <print>
 #include <string>
 
 #include "blockcrs/context/context.h"
@@ -35,9 +34,9 @@ Context MakeContext(const std::string& backend, size_t num_observations) {
 
 bool PrintIteration(const solver::Iteration& iteration) {
   if (iteration.number == 0) {
-    fmt::print("iteration          cost    radius  CG steps   seconds\n");
+    std::print("iteration          cost    radius  CG steps   seconds\n");
   }
-  fmt::print("{:9}  {:12.6e}  {:8.2e}  {:8}  {:8.4f}{}\n", iteration.number,
+  std::print("{:9}  {:12.6e}  {:8.2e}  {:8}  {:8.4f}{}\n", iteration.number,
              iteration.cost, iteration.radius, iteration.cg_iterations,
              iteration.seconds, iteration.accepted ? "" : "  rejected");
   std::fflush(stdout);
@@ -48,20 +47,20 @@ void Adjust(const std::string& path, const std::string& backend,
             solver::Options options) {
   blockcrs::tools::BalProblem problem = blockcrs::tools::ReadBal(path);
   const Context context = MakeContext(backend, problem.observations.size());
-  fmt::print("{}\n{} cameras, {} points, {} observations\n", context.Describe(),
+  std::print("{}\n{} cameras, {} points, {} observations\n", context.Describe(),
              problem.num_cameras(), problem.num_points(),
              problem.observations.size());
 
   options.on_iteration = PrintIteration;
   const auto summary = solver::Solve(context, options, problem);
 
-  fmt::print("{}\n",
+  std::print("{}\n",
              summary.converged ? "converged" : "stopped at --max-iterations");
-  fmt::print(
+  std::print(
       "seconds: {:.4f} set-up, {:.4f} evaluation, {:.4f} matrix updates, "
       "{:.4f} linear solves\n",
       summary.set_up, summary.evaluation, summary.updates, summary.steps);
-  fmt::print("final cost: {:.9e}\n", summary.final_cost);
+  std::print("final cost: {:.9e}\n", summary.final_cost);
 }
 
 }  // namespace

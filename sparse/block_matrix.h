@@ -33,7 +33,7 @@ class BlockMatrix {
   // memory, which costs nothing, and copies any other.
   void Update(ValueSpan values);
   // A temporary vector is copied too.
-  template <typename Owner, typename = internal::IfTemporaryOwner<Owner>>
+  template <internal::TemporaryOwner Owner>
   void Update(Owner&& values) {
     Take(values, /*copy=*/true);
   }

@@ -1,6 +1,7 @@
 #ifndef BLOCKCRS_SPARSE_CELL_WRITER_H_
 #define BLOCKCRS_SPARSE_CELL_WRITER_H_
 
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -92,8 +93,7 @@ class CellPlaces {
       : places_(internal::MakePlaces(layout, {selection}, kWide)) {}
 
   // For E and F. It is a template so that `{}` means the whole matrix, not 0.
-  template <typename Count,
-            typename = std::enable_if_t<std::is_convertible_v<Count, int32_t>>>
+  template <std::convertible_to<int32_t> Count>
   CellPlaces(const BlockLayout& layout, Count num_e_blocks,
              Orientation orientation = Orientation::kAsIs)
       : places_(internal::MakePlaces(

@@ -39,7 +39,7 @@ class CrsView {
     ref.values = values.data() + internal::ViewOffset(converted_->map, values);
     return ref;
   }
-  template <typename Owner, typename = internal::IfTemporaryOwner<Owner>>
+  template <internal::TemporaryOwner Owner>
   void Over(Owner&& a_temporary_that_would_leave_the_result_dangling) const =
       delete;
 

@@ -52,7 +52,7 @@ class SchurComplement {
   // context's memory, and do not wait.
   template <typename Values = ValueSpan>
   void UpdateAsync(Values&& values, ValueSpan diagonal = {}) {
-    Take(values, internal::IsTemporaryOwner<Values>(), diagonal);
+    Take(values, internal::TemporaryOwner<Values>, diagonal);
   }
   void SetDiagonalAsync(ValueSpan diagonal);
   const int32_t* failed_block() const;

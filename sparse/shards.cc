@@ -53,9 +53,8 @@ void Compact(Shard& shard) {
   }
   std::vector<int32_t> cells(positions.size());
   std::iota(cells.begin(), cells.end(), 0);
-  std::stable_sort(cells.begin(), cells.end(), [&](int32_t a, int32_t b) {
-    return positions[a] < positions[b];
-  });
+  std::ranges::stable_sort(
+      cells, [&](int32_t a, int32_t b) { return positions[a] < positions[b]; });
 
   std::vector<ValueRange>& ranges = shard.value_ranges;
   int64_t next = 0;

@@ -41,7 +41,7 @@ class StepSolver {
   // wait.
   template <typename Values = ValueSpan>
   void Update(Values&& values, ValueSpan residuals) {
-    Take(values, internal::IsTemporaryOwner<Values>(), residuals);
+    Take(values, internal::TemporaryOwner<Values>, residuals);
   }
 
   // Writes Marquardt's D = √(λ·diag JᵀJ), with 1 for a column of zeros, which

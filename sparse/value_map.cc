@@ -44,7 +44,7 @@ HostSource SourceFor(ValueSpan values, Span<const Destination> destinations,
   HostSource source = HostSource::Of(values.data(), values.element_bytes());
   const auto is_wide = [](const Destination& d) { return d.values.wide(); };
   if (!values.wide() || source.pinned != nullptr || !scale.empty() ||
-      std::any_of(destinations.begin(), destinations.end(), is_wide)) {
+      std::ranges::any_of(destinations, is_wide)) {
     return source;
   }
   const auto* doubles = static_cast<const double*>(values.data());

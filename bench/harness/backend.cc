@@ -102,7 +102,7 @@ Times Backend::MedianMs(const Step& run, const Step& reset,
         .count();
   };
   const auto median = [](std::vector<double>& times) {
-    std::sort(times.begin(), times.end());
+    std::ranges::sort(times);
     return times.empty() ? 0 : times[times.size() / 2];
   };
   std::vector<double> times;

@@ -68,7 +68,7 @@ std::vector<Workload> WorkloadsOf(const Flags& flags) {
     const auto same = [&](const Workload& w) {
       return w.name == workload.name;
     };
-    while (std::any_of(workloads.begin(), workloads.end(), same)) {
+    while (std::ranges::any_of(workloads, same)) {
       workload.name += '_';
     }
     workloads.push_back(std::move(workload));

@@ -109,7 +109,7 @@ void Runner::Measure(const Row& row, benchmark::State& state) {
     }
   }
   if (!peers.empty()) {
-    set("peer_ms", *std::min_element(peers.begin(), peers.end()));
+    set("peer_ms", *std::ranges::min_element(peers));
   }
 }
 

@@ -64,8 +64,8 @@ SquareBsr Trial::AsBsr() const {
   if (shape.num_cells() == 0) throw NoResult("");
   const int side = shape.row_block_sizes[0];
   const auto all_fit = [side](const std::vector<int32_t>& sizes) {
-    return std::all_of(sizes.begin(), sizes.end(),
-                       [side](int32_t size) { return size == side; });
+    return std::ranges::all_of(sizes,
+                               [side](int32_t size) { return size == side; });
   };
   if (!all_fit(shape.row_block_sizes) || !all_fit(shape.col_block_sizes) ||
       !CellsAscend(shape))

@@ -1,5 +1,6 @@
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <type_traits>
 #include <vector>
@@ -103,8 +104,7 @@ class SolverRows {
   BlockLayout Flatten(const Context& context) const {
     const Row* rows = rows_.data();
     return BlockLayout::FromRows(
-        context, scene_->shape().col_block_sizes,
-        static_cast<int64_t>(rows_.size()),
+        context, scene_->shape().col_block_sizes, std::ssize(rows_),
         [rows](int32_t r) {
           return RowBlock{rows[r].block.size,
                           static_cast<int32_t>(rows[r].cells.size())};

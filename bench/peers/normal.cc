@@ -89,7 +89,7 @@ void ByFixedSizeLoop(Trial& trial) {
   std::vector<Block> blocks(places.size());
   trial.Measure(
       [&] {
-        std::fill(blocks.begin(), blocks.end(), Block::Zero());
+        std::ranges::fill(blocks, Block::Zero());
         const int32_t* target = targets.data();
         for_each_pair([&](int32_t a, int32_t b) {
           blocks[*target++].noalias() += cell(a).transpose() * cell(b);

@@ -26,7 +26,6 @@ blockcrs_binary(
         "//examples/solver:ceres_model",
         "//tools/io",
         "@cli11",
-        "@fmt",
     ],
 )
 
@@ -41,6 +40,5 @@ blockcrs_binary(
         "//sparse/interop:ceres",
         "//tools/io",
         "//tools/problems",
-        "@fmt",
     ],
 )

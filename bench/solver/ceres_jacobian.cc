@@ -7,7 +7,6 @@
 #include <ceres/crs_matrix.h>
 #include <ceres/problem.h>
 #include <ceres/version.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -15,6 +14,7 @@
 #include <cstdint>
 #include <exception>
 #include <iostream>
+#include <print>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -38,7 +38,7 @@ double MedianMilliseconds(const Context& context, Work work) {
                std::chrono::steady_clock::now() - start)
                .count();
   }
-  std::sort(times.begin(), times.end());
+  std::ranges::sort(times);
   return times[1];
 }
 
@@ -77,7 +77,7 @@ void Compare(const Context& context, const std::string& name,
       ToHost(context, Span(j.values, j.num_nonzeros)) != expected.values) {
     throw std::runtime_error(name + ": the two Jacobians differ");
   }
-  fmt::print("{:20.1f}{:10.1f}{:9.1f}x{:15.1f}  {}\n", theirs, ours,
+  std::print("{:20.1f}{:10.1f}{:9.1f}x{:15.1f}  {}\n", theirs, ours,
              theirs / ours, set_up, name);
 }
 
@@ -89,7 +89,7 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> paths(argv + 1, argv + argc);
   const auto problems = blockcrs::bench::LoadBalProblems(paths, /*seed=*/1);
   const auto context = blockcrs::Context::Best();
-  fmt::print("{}\nCeres {} on {} threads\n{:>20}{:>10}{:>10}{:>15}\n",
+  std::print("{}\nCeres {} on {} threads\n{:>20}{:>10}{:>10}{:>15}\n",
              context.Describe(), CERES_VERSION_STRING, context.num_threads(),
              "Problem::Evaluate ms", "ours ms", "ratio", "our set-up ms");
   for (const auto& [name, bal] : problems) {

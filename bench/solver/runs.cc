@@ -1,7 +1,6 @@
 #include "blockcrs/bench/solver/runs.h"
 
 #include <ceres/ordered_groups.h>
-#include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <cstdio>
 #include <exception>
 #include <memory>
+#include <print>
 #include <stdexcept>
 #include <system_error>
 
@@ -37,7 +37,7 @@ Run InChild(bool gpu, const std::function<Run()>& run) {
       const Run result = run();
       _exit(write(ends[1], &result, sizeof(result)) < 0 ? 1 : 0);
     } catch (const std::exception& error) {
-      fmt::print(stderr, "{}\n", error.what());
+      std::print(stderr, "{}\n", error.what());
       _exit(1);
     }
   }
@@ -81,8 +81,8 @@ Run FreshMedian(const Settings& settings, bool gpu,
     if (std::isnan(runs.back().cost)) return runs.back();
   } while (static_cast<int>(runs.size()) < settings.repeats &&
            SecondsSince(start) < settings.max_seconds / 4);
-  std::sort(runs.begin(), runs.end(),
-            [](const Run& a, const Run& b) { return a.seconds < b.seconds; });
+  std::ranges::sort(
+      runs, [](const Run& a, const Run& b) { return a.seconds < b.seconds; });
   return runs[(runs.size() - 1) / 2];
 }
 
@@ -142,15 +142,15 @@ Run WithOurs(const Ours& how, const Settings& settings, double target,
 }
 
 void PrintHeading(const std::string& problem, const Run& to_the_end) {
-  fmt::print("\n{}: Ceres ends at {:.6e}, after {} iterations\n", problem,
+  std::print("\n{}: Ceres ends at {:.6e}, after {} iterations\n", problem,
              to_the_end.cost, to_the_end.iterations);
-  fmt::print("{:30}{:>11}{:>10}{:>14}{:>11}{:>10}{:>10}\n", "solver",
+  std::print("{:30}{:>11}{:>10}{:>14}{:>11}{:>10}{:>10}\n", "solver",
              "iterations", "CG steps", "cost", "set-up ms", "total ms",
              "GPU MiB");
 }
 
 void Print(const std::string& name, const Run& run, double target) {
-  fmt::print("{:30}{:11}{:10}{:14.6e}{:11.1f}{:10.1f}{:>10}{}\n", name,
+  std::print("{:30}{:11}{:10}{:14.6e}{:11.1f}{:10.1f}{:>10}{}\n", name,
              run.iterations, run.cg_steps, run.cost, 1e3 * run.set_up,
              1e3 * run.seconds,
              run.peak_bytes > 0 ? std::to_string(run.peak_bytes >> 20) : "",

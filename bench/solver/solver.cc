@@ -3,7 +3,6 @@
 // and its clock starts with the problem in host memory.
 
 #include <ceres/version.h>
-#include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>
@@ -13,6 +12,7 @@
 #include <functional>
 #include <iostream>
 #include <memory>
+#include <print>
 #include <regex>
 #include <stdexcept>
 #include <string>
@@ -170,7 +170,7 @@ int main(int argc, char** argv) try {
       "Writes a generated scene to this BAL file instead, for other solvers");
   CLI11_PARSE(app, argc, argv);
 
-  fmt::print("Ceres {} on {} threads\n", CERES_VERSION_STRING,
+  std::print("Ceres {} on {} threads\n", CERES_VERSION_STRING,
              settings.threads);
   for (const std::string& name : problems) {
     const auto compare = [&](const bench::Entrant& problem) {

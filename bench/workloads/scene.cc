@@ -84,7 +84,7 @@ std::vector<int32_t> Scene::Pack(Packing packing) const {
   } else if (shape_.shuffled) {
     std::vector<int32_t> order(cells.size());
     std::iota(order.begin(), order.end(), 0);
-    std::shuffle(order.begin(), order.end(), std::mt19937_64(seed_));
+    std::ranges::shuffle(order, std::mt19937_64(seed_));
     for (const int32_t c : order) place(c);
   } else {
     for (int32_t c = 0; c < shape_.num_cells(); ++c) place(c);

@@ -164,8 +164,7 @@ Shape Generate(const Photos& photos, uint64_t seed, double scale) {
   const auto parts = static_cast<int32_t>(photos.camera_widths.size());
   std::vector<int32_t> by_popularity(cameras);
   std::iota(by_popularity.begin(), by_popularity.end(), 0);
-  std::shuffle(by_popularity.begin(), by_popularity.end(),
-               std::mt19937_64(seed));
+  std::ranges::shuffle(by_popularity, std::mt19937_64(seed));
 
   std::vector<int32_t> first_row(points + 1);
   for (int32_t p = 0; p < points; ++p) {

@@ -101,8 +101,8 @@ Workload FileWorkload(const std::string& path, int32_t copies) {
   shape.cell_col_blocks = std::move(problem.cell_col_blocks);
 
   std::string name = std::filesystem::path(path).filename();
-  std::replace_if(
-      name.begin(), name.end(),
+  std::ranges::replace_if(
+      name,
       [](unsigned char c) { return !std::isalnum(c) && c != '.' && c != '-'; },
       '_');
   if (copies > 1) name += "-x" + std::to_string(copies);

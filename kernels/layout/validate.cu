@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <string>
 #include <utility>
 
@@ -60,7 +61,7 @@ BLOCKCRS_HOST_DEVICE uint32_t LeadingZeros(int64_t number) {
 #ifdef __CUDA_ARCH__
   return __clzll(number | 1);
 #else
-  return __builtin_clzll(number | 1);
+  return std::countl_zero(static_cast<uint64_t>(number | 1));
 #endif
 }
 

@@ -2,6 +2,7 @@
 #define BLOCKCRS_KERNELS_PRIMITIVES_SEARCH_H_
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "blockcrs/context/host_device.h"
@@ -25,7 +26,7 @@ BLOCKCRS_HOST_DEVICE inline int CountBits(uint64_t bits) {
 #ifdef __CUDA_ARCH__
   return __popcll(bits);
 #else
-  return __builtin_popcountll(bits);
+  return std::popcount(bits);
 #endif
 }
 
@@ -33,7 +34,7 @@ BLOCKCRS_HOST_DEVICE inline int CountBits(uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);
 #else
-  return __builtin_popcount(bits);
+  return std::popcount(bits);
 #endif
 }
 
@@ -42,7 +43,7 @@ BLOCKCRS_HOST_DEVICE inline int HighestBit(uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return 31 - __clz(static_cast<int>(bits));
 #else
-  return 31 - __builtin_clz(bits);
+  return 31 - std::countl_zero(bits);
 #endif
 }
 

@@ -109,7 +109,7 @@ class TileWorker {
     const int32_t end = tiles.EndRowBlock(t);
     const int32_t whole_end = end - (split.tail >= 0);
     const Span<const int32_t> runs = *host_.runs;
-    const int32_t* run_end = std::upper_bound(runs.begin(), runs.end(), first);
+    const int32_t* run_end = std::ranges::upper_bound(runs, first);
     for (int32_t r = first, count = 0; r < end; r += count) {
       if (r == *run_end) ++run_end;
       const int64_t partial = r == whole_end ? split.tail

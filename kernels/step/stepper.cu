@@ -1,5 +1,5 @@
+#include <bit>
 #include <cmath>
-#include <cstring>
 
 #include "blockcrs/context/dry_run.h"
 #include "blockcrs/kernels/primitives/assign.h"
@@ -54,8 +54,7 @@ int64_t Fingerprint(Reduce<TwoSums>& reduce, ValueSpan diagonal,
   uint64_t hash = options.max_iterations;
   for (const double number :
        {sums.first, sums.second, options.tolerance, options.min_gain}) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, &number, sizeof(bits));
+    const auto bits = std::bit_cast<uint64_t>(number);
     hash = (hash ^ bits ^ hash >> 32) * 0x9E3779B97F4A7C15;
   }
   return static_cast<int64_t>(hash >> 1);

@@ -6,6 +6,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <limits>
 #include <memory>
 #include <new>
@@ -134,17 +135,17 @@ void CeresJacobian::State::FindCells(std::vector<int32_t>& widths) {
   }
   const std::vector<double*>& arguments = snapshot->arguments();
   argument_cells.resize(arguments.size());
-  internal::ParallelFor(
-      options.num_threads, static_cast<int64_t>(arguments.size()),
-      kArgumentCost, [&](int64_t begin, int64_t end) {
-        for (int64_t k = begin; k < end; ++k) {
-          const auto found = varying.find(arguments[k]);
-          argument_cells[k] =
-              found == varying.end()
-                  ? ArgumentCell{0, -1, 0}
-                  : ArgumentCell{0, found->second, widths[found->second]};
-        }
-      });
+  internal::ParallelFor(options.num_threads, std::ssize(arguments),
+                        kArgumentCost, [&](int64_t begin, int64_t end) {
+                          for (int64_t k = begin; k < end; ++k) {
+                            const auto found = varying.find(arguments[k]);
+                            argument_cells[k] =
+                                found == varying.end()
+                                    ? ArgumentCell{0, -1, 0}
+                                    : ArgumentCell{0, found->second,
+                                                   widths[found->second]};
+                          }
+                        });
 }
 
 BlockLayout CeresJacobian::State::Describe(const Context& context) {
@@ -179,7 +180,7 @@ BlockLayout CeresJacobian::State::Describe(const Context& context) {
       col_blocks.push_back(argument_cells[k].col_block);
       positions.push_back(argument_cells[k].position);
     }
-    first_cell[r + 1] = static_cast<int64_t>(col_blocks.size());
+    first_cell[r + 1] = std::ssize(col_blocks);
   }
   return {context, {heights, widths, first_cell, col_blocks, positions}};
 }
@@ -199,8 +200,7 @@ bool CeresJacobian::State::IsPlain(int64_t row_block) const {
 
 template <typename Body>
 void CeresJacobian::State::ForEachPiece(const Body& body) {
-  internal::ParallelFor(options.num_threads,
-                        static_cast<int64_t>(pieces.size()), kPieceCost,
+  internal::ParallelFor(options.num_threads, std::ssize(pieces), kPieceCost,
                         [&](int64_t begin, int64_t end) {
                           for (int64_t i = begin; i < end; ++i) body(i);
                         });

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <limits>
 #include <string>
 #include <utility>
@@ -42,7 +43,7 @@ ProblemSnapshot::ProblemSnapshot(
     : problem_(problem),
       num_threads_(num_threads),
       row_blocks_(row_blocks.size() + 1) {
-  const auto count = static_cast<int64_t>(row_blocks.size());
+  const auto count = std::ssize(row_blocks);
   ParallelFor(
       num_threads, count, kResidualBlockCost, [&](int64_t begin, int64_t end) {
         for (int64_t r = begin; r < end; ++r) {
@@ -68,12 +69,12 @@ ProblemSnapshot::ProblemSnapshot(
         std::vector<double*> own;
         for (int64_t r = begin; r < end; ++r) {
           problem.GetParameterBlocksForResidualBlock(row_blocks[r], &own);
-          std::copy(own.begin(), own.end(),
-                    arguments_.begin() + row_blocks_[r].first_argument);
+          std::ranges::copy(own,
+                            arguments_.begin() + row_blocks_[r].first_argument);
           const std::vector<int32_t>& sizes =
               row_blocks_[r].cost->parameter_block_sizes();
-          std::copy(sizes.begin(), sizes.end(),
-                    argument_sizes_.begin() + row_blocks_[r].first_argument);
+          std::ranges::copy(
+              sizes, argument_sizes_.begin() + row_blocks_[r].first_argument);
         }
       });
 
@@ -84,15 +85,15 @@ ProblemSnapshot::ProblemSnapshot(
 void ProblemSnapshot::ListParameterBlocks() {
   std::vector<double*> blocks;
   problem_.GetParameterBlocks(&blocks);
-  std::sort(blocks.begin(), blocks.end(), std::less<>());
+  std::ranges::sort(blocks, std::less<>());
   std::vector<std::atomic<bool>> used(blocks.size());
   const auto is_used = [&](int64_t argument) -> std::atomic<bool>& {
-    return used[std::lower_bound(blocks.begin(), blocks.end(),
-                                 arguments_[argument], std::less<>()) -
+    return used[std::ranges::lower_bound(blocks, arguments_[argument],
+                                         std::less<>()) -
                 blocks.begin()];
   };
-  ParallelFor(num_threads_, static_cast<int64_t>(arguments_.size()),
-              kResidualBlockCost, [&](int64_t begin, int64_t end) {
+  ParallelFor(num_threads_, std::ssize(arguments_), kResidualBlockCost,
+              [&](int64_t begin, int64_t end) {
                 for (int64_t k = begin; k < end; ++k) {
                   if (std::atomic<bool>& flag = is_used(k); !flag) flag = true;
                 }
@@ -102,8 +103,8 @@ void ProblemSnapshot::ListParameterBlocks() {
        row_blocks_.size() > 1 && k < row_blocks_[1].first_argument; ++k)
     is_used(k) = false;
   std::vector<ParameterBlock> all(blocks.size());
-  ParallelFor(num_threads_, static_cast<int64_t>(blocks.size()),
-              kParameterBlockCost, [&](int64_t begin, int64_t end) {
+  ParallelFor(num_threads_, std::ssize(blocks), kParameterBlockCost,
+              [&](int64_t begin, int64_t end) {
                 std::vector<double> scratch;
                 for (int64_t i = begin; i < end; ++i)
                   CheckManifold(all[i] = Look(blocks[i]), scratch);
@@ -127,12 +128,10 @@ void ProblemSnapshot::CheckManifold(const ParameterBlock& block,
       static_cast<size_t>(block.manifold->AmbientSize()) * block.tangent_size,
       std::numeric_limits<double>::quiet_NaN());
   if (block.manifold->PlusJacobian(block.values, scratch.data()) &&
-      std::all_of(scratch.begin(), scratch.end(),
-                  [](double x) { return std::isfinite(x); }))
+      std::ranges::all_of(scratch, [](double x) { return std::isfinite(x); }))
     return;
   const int64_t use =
-      std::find(arguments_.begin(), arguments_.end(), block.values) -
-      arguments_.begin();
+      std::ranges::find(arguments_, block.values) - arguments_.begin();
   const auto after = std::partition_point(
       row_blocks_.begin(), row_blocks_.end(),
       [&](const RowBlock& row) { return row.first_argument <= use; });
@@ -143,11 +142,10 @@ void ProblemSnapshot::CheckManifold(const ParameterBlock& block,
 // The first item is the list of residual blocks, and the rest are the parameter
 // blocks.
 void ProblemSnapshot::CheckFirst() {
-  const auto count = static_cast<int64_t>(checked_first_.size());
-  const auto num_ids = static_cast<int64_t>(original_ids_.size());
+  const auto count = std::ssize(checked_first_);
+  const auto num_ids = std::ssize(original_ids_);
   if (problem_.NumResidualBlocks() != num_ids ||
-      problem_.NumParameterBlocks() !=
-          count + static_cast<int64_t>(checked_last_.size()))
+      problem_.NumParameterBlocks() != count + std::ssize(checked_last_))
     Refuse("gained or lost blocks");
   const auto cost_before = [&](int64_t i) {
     return i == 0 ? 0
@@ -181,7 +179,7 @@ void ProblemSnapshot::CheckFirst() {
 // called in its place. That is right as long as the rest agrees.
 void ProblemSnapshot::CheckRowBlock(int64_t r,
                                     std::vector<double*>& scratch) const {
-  if (r + kBlocksAhead < static_cast<int64_t>(row_blocks_.size())) {
+  if (r + kBlocksAhead < std::ssize(row_blocks_)) {
     __builtin_prefetch(row_blocks_[r + kBlocksAhead].id);
     __builtin_prefetch(row_blocks_[r + kBlocksAhead].cost);
   }
@@ -203,8 +201,8 @@ void ProblemSnapshot::CheckRowBlock(int64_t r,
 
 void ProblemSnapshot::CheckLast() const {
   ParallelFor(
-      num_threads_, static_cast<int64_t>(checked_last_.size()),
-      kParameterBlockCost, [&](int64_t begin, int64_t end) {
+      num_threads_, std::ssize(checked_last_), kParameterBlockCost,
+      [&](int64_t begin, int64_t end) {
         for (int64_t i = begin; i < end; ++i) {
           const ParameterBlock& then = checked_last_[i];
           if (problem_.HasManifold(then.values) ||

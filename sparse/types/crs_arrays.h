@@ -10,10 +10,7 @@ namespace blockcrs {
 
 struct CrsSizes {
   CrsSizes Transposed() const { return {num_cols, num_rows, num_nonzeros}; }
-  bool operator==(const CrsSizes& other) const {
-    return num_rows == other.num_rows && num_cols == other.num_cols &&
-           num_nonzeros == other.num_nonzeros;
-  }
+  bool operator==(const CrsSizes&) const = default;
 
   int64_t num_rows = 0;
   int64_t num_cols = 0;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <string>
@@ -58,8 +59,7 @@ class CheckerTest : public BackendTest {
   Checker checker() { return {context(), scene_, values_}; }
 
   CrsArrays Upload(const Matrix& m) {
-    return {{static_cast<int64_t>(m.row_offsets.size()) - 1, m.num_cols,
-             static_cast<int64_t>(m.columns.size())},
+    return {{std::ssize(m.row_offsets) - 1, m.num_cols, std::ssize(m.columns)},
             indices_.emplace_back(ToBuffer(context(), m.row_offsets)),
             indices_.emplace_back(ToBuffer(context(), m.columns)),
             scalars_.emplace_back(ToBuffer(context(), m.values))};

@@ -41,7 +41,7 @@ build_with_cmake() {
   cp "$here/$1"/* "$here/links.cmake" "$project"
   name_commit "$project/CMakeLists.txt"
   CXX=${CXX:-g++} cmake -S "$project" -B "$project/build" \
-    -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_EXTENSIONS=OFF --log-level=WARNING \
+    -DCMAKE_CXX_STANDARD=20 -DCMAKE_CXX_EXTENSIONS=OFF --log-level=WARNING \
     -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "${@:2}"
   cmake --build "$project/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
   "$project/build/quickstart"

@@ -89,7 +89,7 @@ TEST_F(CopyGpuTest, HostMemoryIsFinishedWithOnReturn) {
     Buffer<int> device(context(), 1000);
     Delay(context().stream());
     Copy(context(), host, device);
-    std::fill(host.begin(), host.end(), 0);
+    std::ranges::fill(host, 0);
     Delay(context().stream());
     Copy(context(), device, host);
     EXPECT_THAT(host, Each(7));

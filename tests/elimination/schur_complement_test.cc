@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -20,7 +21,7 @@ namespace {
 struct Expected {
   Expected(const Shape& shape, const std::vector<double>& values)
       : d(Damping(shape)),
-        x(RandomVector(static_cast<int64_t>(d.size()), 2)),
+        x(RandomVector(std::ssize(d), 2)),
         b(OracleProduct(OracleSum(shape, values, {}, SumPart::kFull, d), {x})
               .values) {
     const std::vector<int64_t> starts = Starts(shape.col_block_sizes);

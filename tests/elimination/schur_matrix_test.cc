@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -54,8 +55,7 @@ TEST_P(SchurShapeTest, EqualsEigenAndSolvesTheWholeSystem) {
     ASSERT_TRUE(Matches(context(), s.ref(),
                         OracleSchur(shape, values, d, SumPart::kLower)));
 
-    const std::vector<double> x =
-        RandomVector(static_cast<int64_t>(d.size()), 2);
+    const std::vector<double> x = RandomVector(std::ssize(d), 2);
     const std::vector<double> x_f(x.begin() + s.num_e_cols(), x.end());
     const std::vector<double> b =
         OracleProduct(OracleSum(shape, values, {}, SumPart::kFull, d), {x})

@@ -104,8 +104,7 @@ TEST_P(BundleAdjustmentTest, TakesShuffledObservationsAndUnseenBlocks) {
   const double expected = FinalCost(Scene(), LinearSolver::kSchur);
   for (const LinearSolver solver : kSolvers) {
     BalProblem scene = Scene();
-    std::shuffle(scene.observations.begin(), scene.observations.end(),
-                 std::mt19937(2));
+    std::ranges::shuffle(scene.observations, std::mt19937(2));
     scene.points.resize(scene.points.size() + 3, 7);
     scene.cameras.resize(scene.cameras.size() + 9, 7);
     EXPECT_NEAR(Solve(context(), {solver}, scene).final_cost, expected,

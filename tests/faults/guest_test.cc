@@ -248,7 +248,7 @@ TEST_F(GpuGuestTest, AHostSourceMayBeOverwrittenAtOnce) {
       std::copy(problem->values.begin(), problem->values.end(), source.begin());
       Delay(context().stream());
       j.Update(source);
-      std::fill(source.begin(), source.end(), -1.0);
+      std::ranges::fill(source, -1.0);
       EXPECT_TRUE(problem->IsIn(j));
     }
   }

@@ -77,14 +77,14 @@ struct RandomProblem {
   explicit RandomProblem(int seed) : random(seed) {
     for (std::array<double, 4>& block : storage) blocks.push_back(block.data());
     Move();
-    std::shuffle(blocks.begin(), blocks.end(), random);
+    std::ranges::shuffle(blocks, random);
     for (double* block : blocks) {
       problem.AddParameterBlock(block, 4, RandomManifold());
       if (random() % 4 == 0) problem.SetParameterBlockConstant(block);
     }
     std::vector<double*> used(blocks.begin() + 2, blocks.end());
     for (int r = 0; r < 200; ++r) {
-      std::shuffle(used.begin(), used.end(), random);
+      std::ranges::shuffle(used, random);
       const int count = 1 + static_cast<int>(random() % 4);
       problem.AddResidualBlock(new Sines(1 + static_cast<int>(random() % 3),
                                          std::vector<int32_t>(count, 4)),
@@ -209,7 +209,7 @@ TEST_P(CeresTest, TakesSubsetsInTheCallersOrder) {
   options.parameter_blocks.assign(random.blocks.rbegin() + 5,
                                   random.blocks.rend());
   random.problem.GetResidualBlocks(&options.residual_blocks);
-  std::reverse(options.residual_blocks.begin(), options.residual_blocks.end());
+  std::ranges::reverse(options.residual_blocks);
   options.residual_blocks.resize(50);
   CeresJacobian jacobian(context(), random.problem, {}, options);
   ExpectEqualsEvaluate(jacobian, random.problem, options);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -80,7 +81,7 @@ template <typename T>
 class Array {
  public:
   Array(const Context& context, const std::vector<double>& from, int shift)
-      : buffer_(context, static_cast<int64_t>(from.size()) + shift),
+      : buffer_(context, std::ssize(from) + shift),
         span_(buffer_.span().subspan(shift, buffer_.size() - shift)) {
     Copy(context, std::vector<T>(from.begin(), from.end()), span_);
   }
@@ -112,7 +113,7 @@ class Stored {
     }
     ref_ = {a.num_rows,
             a.num_cols,
-            static_cast<int64_t>(values.size()),
+            std::ssize(values),
             offsets_.emplace(context, offsets, shift).span().data(),
             columns_.emplace(context, columns, shift).span().data(),
             values_.emplace(context, values, shift).span().data()};

@@ -94,7 +94,7 @@ TEST_P(MpiTest, NormsAndBlockDiagonalsAgreeWithEigen) {
     const auto expect_total = [&](Span<const double> share, SumPart part) {
       const HostCrs expected = OracleSum(shape, values, {}, part);
       HostCrs actual = expected;
-      std::fill(actual.values.begin(), actual.values.end(), -1.0);
+      std::ranges::fill(actual.values, -1.0);
       sum(share, actual.values);
       EXPECT_TRUE(Matches(actual, expected));
     };

@@ -25,6 +25,7 @@ sh_test(
     size = "small",
     srcs = ["misuse_test.py"],
     args = [INCLUDE_DIRECTORY],
+    env_inherit = ["PATH"],
     tags = [
         "external",
         "no-sandbox",

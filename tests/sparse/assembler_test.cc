@@ -38,7 +38,7 @@ TEST_P(AssemblerShapeTest, SumsShuffledCellsIntoTheSameMatrix) {
         if (c % 3 == 0) shares.push_back({r, cells[c], 0.75});
       }
     }
-    std::shuffle(shares.begin(), shares.end(), std::mt19937(shares.size()));
+    std::ranges::shuffle(shares, std::mt19937(shares.size()));
     std::vector<int64_t> rows;
     std::vector<int32_t> cols;
     std::vector<double> values;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 #include <vector>
 
 #include "blockcrs/blockcrs.h"
@@ -81,7 +82,7 @@ class ConversionTest : public ShapeTest {
                    const std::vector<Scalar>& expected, int misalignment = 0,
                    ValueSpan scale = {}) {
     const int shift = misalignment == 0 ? 0 : 3;
-    const auto size = static_cast<int64_t>(values.size());
+    const auto size = std::ssize(values);
     values.insert(values.begin(), shift, Source{-1});
     const Output<Scalar> out(context(), map.sizes().num_nonzeros, misalignment);
     map.Update(Place(kind, values).subspan(shift, size), out.span(), scale);

@@ -21,9 +21,9 @@ static_assert(std::is_trivially_copyable_v<CellWriter<double>>);
 static_assert(std::is_trivially_copyable_v<CrsRef<double>>);
 
 bool Consecutive(const std::vector<double>& counts) {
-  return std::adjacent_find(counts.begin(), counts.end(),
-                            [](double a, double b) { return b != a + 1; }) ==
-         counts.end();
+  return std::ranges::adjacent_find(counts, [](double a, double b) {
+           return b != a + 1;
+         }) == counts.end();
 }
 
 class InPlaceTest : public ShapeTest {

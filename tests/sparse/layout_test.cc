@@ -68,8 +68,7 @@ class InvalidLayoutTest : public SparseTest {
       ADD_FAILURE() << "accepted";
     } catch (const InvalidLayout& error) {
       const Culprit named(error.row_block(), error.cell());
-      EXPECT_EQ(std::count(culprits.begin(), culprits.end(), named), 1)
-          << error.what();
+      EXPECT_EQ(std::ranges::count(culprits, named), 1) << error.what();
       std::string start;
       if (named.first != kNone)
         start = "row block " + std::to_string(named.first);

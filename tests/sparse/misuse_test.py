@@ -28,7 +28,7 @@ class MisuseTest(unittest.TestCase):
         include = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (include / "blockcrs").symlink_to(ROOT)
         return subprocess.run(
-            ["g++", "-std=c++17", "-fsyntax-only", "-fmax-errors=2", "-xc++", "-"]
+            ["g++", "-std=c++20", "-fsyntax-only", "-fmax-errors=2", "-xc++", "-"]
             + [f"-I{include}", f"-isystem{CUDA_HEADERS}"],
             input='#include "blockcrs/blockcrs.h"\nusing namespace blockcrs;\n'
             "void f(BlockLayout layout, std::vector<int> ints, std::vector<size_t> sizes) {\n"

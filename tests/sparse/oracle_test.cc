@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <limits>
 #include <vector>
 
@@ -20,18 +21,15 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double o = kNan;  // NOLINT: no entry, in a dense picture.
 
 HostCrs Dense(const std::vector<std::vector<double>>& rows) {
-  HostCrs a = {static_cast<int64_t>(rows.size()),
-               static_cast<int64_t>(rows[0].size()),
-               {0},
-               {},
-               {}};
+  HostCrs a = {
+      std::ssize(rows), static_cast<int64_t>(rows[0].size()), {0}, {}, {}};
   for (const std::vector<double>& row : rows) {
     for (int64_t j = 0; j < a.num_cols; ++j) {
       if (std::isnan(row[j])) continue;
       a.columns.push_back(j);
       a.values.push_back(row[j]);
     }
-    a.row_offsets.push_back(static_cast<int64_t>(a.columns.size()));
+    a.row_offsets.push_back(std::ssize(a.columns));
   }
   return a;
 }

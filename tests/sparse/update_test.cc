@@ -172,7 +172,7 @@ TEST_P(UpdateTest, ASmallMatrixOverwritesOnlyItsPartOfALargeOne) {
   }
   const HostCrs start = OracleCrs(small);
   const auto overwrite = [](const auto& from, auto& to) {
-    std::copy(from.begin(), from.end(), to.begin());
+    std::ranges::copy(from, to.begin());
   };
   overwrite(start.row_offsets, expected.row_offsets);
   overwrite(start.columns, expected.columns);

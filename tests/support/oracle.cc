@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <limits>
 #include <vector>
 
@@ -156,15 +157,14 @@ HostCrs OracleSchur(const Shape& shape, const std::vector<double>& values,
   Triplets entries;
   for (int64_t i = 0; i < normal.rows(); ++i) {
     if (normal.row(i).nonZeros() > 1) {
-      rank[i] = static_cast<int64_t>(used.size());
+      rank[i] = std::ssize(used);
       used.push_back(i);
     } else if (i >= num_e) {
       entries.emplace_back(i - num_e, i - num_e, normal.coeff(i, i));
     }
   }
-  const int64_t e =
-      std::lower_bound(used.begin(), used.end(), num_e) - used.begin();
-  const int64_t f = static_cast<int64_t>(used.size()) - e;
+  const int64_t e = std::ranges::lower_bound(used, num_e) - used.begin();
+  const int64_t f = std::ssize(used) - e;
   Eigen::MatrixXd dense = Eigen::MatrixXd::Zero(e + f, e + f);
   Eigen::MatrixXd present = dense;
   for (const int64_t i : used) {
@@ -277,7 +277,7 @@ HostCrs OracleSumRow(const Shape& shape, const HostCrs& a, Selection selection,
   const Eigen::RowVectorXd magnitudes =
       Matrix(column.cwiseAbs() * m.cwiseAbs());
   const std::vector<int64_t> starts = Starts(SelectedWidths(shape, selection));
-  const auto next = std::upper_bound(starts.begin(), starts.end(), row);
+  const auto next = std::ranges::upper_bound(starts, row);
   Triplets entries = {{0, row, 0.0}};
   for (Matrix::InnerIterator it(product, 0); it; ++it) {
     const bool in_block = it.col() >= next[-1] && it.col() < next[0];

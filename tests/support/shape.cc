@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <limits>
 #include <numeric>
 #include <random>
@@ -42,7 +43,7 @@ Shape& Shape::Rows(int32_t size, const std::vector<int32_t>& col_blocks,
     row_block_sizes.push_back(size);
     cell_col_blocks.insert(cell_col_blocks.end(), col_blocks.begin(),
                            col_blocks.end());
-    first_cell.push_back(static_cast<int64_t>(cell_col_blocks.size()));
+    first_cell.push_back(std::ssize(cell_col_blocks));
   }
   return *this;
 }
@@ -143,7 +144,7 @@ Shape Spaced(int64_t gap, Shape shape) {
 
 Shape Shuffled(int64_t gap, Shape shape) {
   std::vector<size_t> order = CellNumbers(shape);
-  std::shuffle(order.begin(), order.end(), std::mt19937(order.size()));
+  std::ranges::shuffle(order, std::mt19937(order.size()));
   return PlacedInOrder(order, gap, std::move(shape));
 }
 

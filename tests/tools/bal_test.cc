@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <complex>
+#include <numbers>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
@@ -42,7 +43,8 @@ std::array<Complex, 2> Project(const std::array<Complex, 12>& v) {
 
 TEST(BalCamera, ProjectsAPointWorkedOutOnPaper) {
   // A quarter turn about z takes (1, 2, 2) to (-2, 1, 2); p is (-1, 0.5).
-  const std::array<double, 9> camera = {0, 0, M_PI / 2, 0, 0, -4, 100, 4, 16};
+  const std::array<double, 9> camera = {
+      0, 0, std::numbers::pi / 2, 0, 0, -4, 100, 4, 16};
   const std::array<double, 3> point = {1, 2, 2};
   std::array<double, 2> residual{};
   EvaluateBal(camera.data(), point.data(), 7, 8, residual.data());
@@ -53,7 +55,7 @@ TEST(BalCamera, ProjectsAPointWorkedOutOnPaper) {
 TEST(BalCamera, DerivativesAreAccurateAtEveryAngle) {
   constexpr double kStep = 1e-100;
   for (const double angle : {0.0, 1e-200, 1e-12, 1e-8, 1e-6, 0.99e-4, 1.01e-4,
-                             1e-3, 0.1, 1.0, M_PI, 4.0}) {
+                             1e-3, 0.1, 1.0, std::numbers::pi, 4.0}) {
     SCOPED_TRACE(angle);
     const std::array<double, 12> v = {
         angle * 2 / 7, angle * -3 / 7, angle * 6 / 7, 0.3, -0.2, -9,
@@ -65,7 +67,7 @@ TEST(BalCamera, DerivativesAreAccurateAtEveryAngle) {
                 by_camera.data());
     for (int k = 0; k < 12; ++k) {
       std::array<Complex, 12> stepped;
-      std::copy(v.begin(), v.end(), stepped.begin());
+      std::ranges::copy(v, stepped.begin());
       stepped[k] += Complex(0, kStep);
       const std::array<Complex, 2> pixel = Project(stepped);
       for (int row = 0; row < 2; ++row) {
@@ -114,7 +116,7 @@ TEST(Scene, TrackLengthsAreTwoPlusGeometric) {
   }
   for (const auto& [length, share] :
        {std::pair(2, 4000), {3, 2000}, {4, 1000}}) {
-    EXPECT_NEAR(std::count(lengths.begin(), lengths.end(), length), share, 150);
+    EXPECT_NEAR(std::ranges::count(lengths, length), share, 150);
   }
 }
 

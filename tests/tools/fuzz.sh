@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the file readers under AddressSanitizer and UndefinedBehaviorSanitizer. Needs clang.
+# Fuzzes the file readers under AddressSanitizer and UndefinedBehaviorSanitizer. Needs clang 22.
 # Usage: tests/tools/fuzz.sh FOLDER [libFuzzer options], such as -max_total_time=120.
 # FOLDER gets the fuzzer, its corpus and its findings. Add a finding to readers_test.cc.
 set -euo pipefail
@@ -10,7 +10,7 @@ cd "$1"
 shift
 
 ln -sfn "$root" blockcrs
-clang++ -std=c++17 -O1 -g1 -I. -isystem /usr/include/eigen3 -DFMT_HEADER_ONLY \
+clang++-22 -std=c++23 -O1 -g1 -I. -isystem /usr/include/eigen3 \
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
   "$root"/tests/tools/readers_fuzzer.cc "$root"/tools/io/*.cc "$root"/tools/problems/*.cc \
   "$root"/context/{cpus,parallel,team,thread_pool}.cc -lz -lbz2 -o fuzzer

@@ -164,8 +164,7 @@ TEST_F(ProcessTest, ShowsProgressOnATerminal) {
     _exit(127);
   }
   std::string shown;
-  for (char c = 0;
-       shown.find(" s") == std::string::npos && read(terminal, &c, 1) == 1;) {
+  for (char c = 0; !shown.contains(" s") && read(terminal, &c, 1) == 1;) {
     shown += c;
   }
   EXPECT_EQ(shown, "\r\x1b[Kreading: 1 s");

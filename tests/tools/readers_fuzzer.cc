@@ -51,9 +51,9 @@ void ReadEveryWay(const std::string& path) {
       RequireValid(ReadProblem(path, options));
     } catch (const FileError& error) {
       const std::string message = error.what();
-      Require(message.rfind(path + ":", 0) == 0, "a message names the file");
-      Require(std::all_of(message.begin(), message.end(),
-                          [](char c) { return c >= ' ' && c <= '~'; }),
+      Require(message.starts_with(path + ":"), "a message names the file");
+      Require(std::ranges::all_of(message,
+                                  [](char c) { return c >= ' ' && c <= '~'; }),
               "a message is plain text");
     }
   }

@@ -20,6 +20,14 @@ def _find_platform(ctx, targets):
             return targets.get_child(name)
     fail("%s has no CUDA runtime in %s. Install it, or set CUDA_HOME." % (targets, " or ".join(names)))
 
+def _host_compiler_options(ctx, version):
+    """nvcc keeps its own host compiler unless told: before 13.3 it cannot parse GCC 16's headers."""
+    chosen = ctx.os.environ.get("CUDAHOSTCXX") or ctx.os.environ.get("NVCC_CCBIN")
+    options = ["-ccbin", chosen] if chosen else []
+
+    # 13.4 is the first to list GCC 16.
+    return options + (["-allow-unsupported-compiler"] if version == "13.3" else [])
+
 def _cuda_toolkit_impl(ctx):
     nvcc = _find_nvcc(ctx)
     version = ctx.execute([nvcc, "--version"]).stdout.partition("release ")[2].partition(",")[0]
@@ -28,7 +36,12 @@ def _cuda_toolkit_impl(ctx):
     platform = _find_platform(ctx, nvcc.dirname.dirname.get_child("targets"))
     include, lib = platform.get_child("include"), platform.get_child("lib")
     ctx.symlink(include, "include")
-    constants = {"CUDA_VERSION": version, "INCLUDE_DIRECTORY": str(include), "NVCC": str(nvcc)}
+    constants = {
+        "CUDA_VERSION": version,
+        "HOST_COMPILER_OPTIONS": _host_compiler_options(ctx, version),
+        "INCLUDE_DIRECTORY": str(include),
+        "NVCC": str(nvcc),
+    }
     ctx.file("toolkit.bzl", "".join(["%s = %r\n" % item for item in constants.items()]))
 
     def library(file):
@@ -51,6 +64,6 @@ def _cuda_toolkit_impl(ctx):
 
 cuda_toolkit = repository_rule(
     implementation = _cuda_toolkit_impl,
-    environ = ["CUDA_HOME"],
+    environ = ["CUDAHOSTCXX", "CUDA_HOME", "NVCC_CCBIN"],
     local = True,
 )

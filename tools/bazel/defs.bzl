@@ -1,7 +1,7 @@
 """The cc_* rules with this project's conventions.
 
 Headers are included as "blockcrs/<package>/<file>.h", .cu files in `srcs` go through nvcc, and
-everything is C++17, linked statically. Other attributes are those of the cc_* rule.
+everything is linked statically. Other attributes are those of the cc_* rule.
 """
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
@@ -25,7 +25,7 @@ def _compile(rule, name, srcs = [], hdrs = [], deps = [], copts = [], **kwargs):
     private_hdrs = [file for file in srcs if file.endswith((".h", ".cuh"))]
     cuda_srcs = [file for file in srcs if file.endswith(".cu")]
     srcs = [file for file in srcs if file not in private_hdrs + cuda_srcs]
-    copts = ["-std=c++17"] + select({
+    copts = ["-std=c++23"] + select({
         Label(":optimised"): ["-O3"],
         "//conditions:default": [],
     }) + copts

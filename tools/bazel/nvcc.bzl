@@ -1,7 +1,6 @@
 """Compiles .cu files to position-independent objects that the cc_* rules link."""
 
-load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
-load("@cuda//:toolkit.bzl", "INCLUDE_DIRECTORY", "NVCC")
+load("@cuda//:toolkit.bzl", "HOST_COMPILER_OPTIONS", "INCLUDE_DIRECTORY", "NVCC")
 load("@rules_cc//cc:defs.bzl", "CcInfo")
 
 _GencodeInfo = provider("The nvcc options that choose architectures.", fields = ["options"])
@@ -22,11 +21,13 @@ cuda_archs_flag = rule(
     build_setting = config.string_list(flag = True),
 )
 
-def _compiler_arguments(ctx, host_compiler, contexts):
+def _compiler_arguments(ctx, contexts):
     host_options = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts
     args = ctx.actions.args()
-    args.add("-ccbin", host_compiler)
-    args.add_all(["-std=c++17", "--extended-lambda", "--expt-relaxed-constexpr", "-lineinfo"])
+    args.add_all(HOST_COMPILER_OPTIONS)
+
+    # nvcc knows C++23 only from 13.3 on.
+    args.add_all(["-std=c++20", "--extended-lambda", "--expt-relaxed-constexpr", "-lineinfo"])
     args.add_all(ctx.attr._archs[_GencodeInfo].options)
     if ctx.var["COMPILATION_MODE"] == "opt":
         args.add_all(["-O3", "-DNDEBUG"])
@@ -50,17 +51,16 @@ def _compiler_arguments(ctx, host_compiler, contexts):
     return args
 
 def _nvcc_objects_impl(ctx):
-    toolchain = find_cpp_toolchain(ctx)
     contexts = [dep[CcInfo].compilation_context for dep in ctx.attr.deps]
     headers = [context.headers for context in contexts]
-    args = _compiler_arguments(ctx, toolchain.compiler_executable, contexts)
+    args = _compiler_arguments(ctx, contexts)
     objects = []
     for source in ctx.files.srcs:
         output = ctx.actions.declare_file("_objs/%s/%s.o" % (ctx.label.name, source.basename))
         ctx.actions.run(
             executable = NVCC,
             arguments = [args, "-c", source.path, "-o", output.path],
-            inputs = depset([source], transitive = headers + [toolchain.all_files]),
+            inputs = depset([source], transitive = headers),
             outputs = [output],
             mnemonic = "Nvcc",
             progress_message = "Compiling %s with nvcc" % source.short_path,
@@ -77,8 +77,6 @@ nvcc_objects = rule(
         "local_defines": attr.string_list(),
         "srcs": attr.label_list(allow_files = [".cu"]),
         "_archs": attr.label(default = ":cuda_archs"),
-        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
     },
     fragments = ["cpp"],
-    toolchains = use_cpp_toolchain(),
 )

@@ -20,7 +20,7 @@ def _python_environment_impl(ctx):
     ctx.symlink(nanobind, "include/nanobind")
     ctx.symlink(headers, "include/python")
     write_build_file(ctx, {"nanobind": {
-        "copts": ["-std=c++17", "-fno-strict-aliasing", "-w"],
+        "copts": ["-std=c++23", "-fno-strict-aliasing", "-w"],
         "includes": [
             "include/nanobind/ext/robin_map/include",
             "include/nanobind/include",

@@ -56,7 +56,6 @@ _LIBRARIES = {
         include_directories = ["include/eigen3"],
     ),
     "fast_float": dict(debian = "libfast-float-dev", headers = ["fast_float"]),
-    "fmt": dict(debian = "libfmt-dev", defines = ["FMT_HEADER_ONLY"], headers = ["fmt"]),
     "googletest": dict(
         debian = "libgtest-dev libgmock-dev",
         headers = ["gtest", "gmock"],

@@ -56,36 +56,29 @@ install_cuda() {
     libcusolver-dev
 }
 
-# The toolkit to install. CUDA 12 runs on older drivers, but refuses GCC 15, and its headers clash
-# with those of glibc 2.41. Those of CUDA 13.0 clash with glibc 2.43.
-cuda_version_for_machine() {
-  local glibc gcc
-  glibc=$(getconf GNU_LIBC_VERSION | cut -d . -f 2) || true
-  gcc=$("${CC:-gcc}" -E -P - <<<__GNUC__) || true
-  if ((glibc >= 41 || gcc >= 15)); then echo 13.2; else echo 12.9; fi
-}
-
 # Exports CUDA_HOME: as it is, else the toolkit on PATH or in /usr/local, else one installed now.
 find_cuda() {
-  local nvcc home version
+  local nvcc home
   for nvcc in $(type -aP nvcc) /usr/local/cuda/bin/nvcc; do
     home=$(realpath -m "$(realpath -m "$nvcc")/../..")
     [[ -z ${CUDA_HOME:-} && -x $nvcc && -d $home/targets ]] && CUDA_HOME=$home
   done
   if [[ -z ${CUDA_HOME:-} ]]; then
-    version=$(cuda_version_for_machine)
-    install_cuda "$version"
-    CUDA_HOME=$cache/cuda-$version
+    install_cuda 13.3
+    CUDA_HOME=$cache/cuda-13.3
   fi
   export CUDA_HOME
 }
 
-# The compiler, and the Debian packages that the repository rules name.
+# The Debian packages that the repository rules name.
 install_libraries() {
   local packages
   mapfile -t packages < <(grep -oP 'debian = "\K[^"]+' "$root/tools/bazel/repositories.bzl" | tr ' ' '\n')
-  install_debian g++ python3 "${packages[@]}"
+  install_debian python3 "${packages[@]}"
 }
+
+# The option that gives clang the C++ library of g++, which may not be the distribution's.
+gcc_for_clang() { echo "--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")"; }
 
 # Installs the linters in $cache/lint. clangxx brings the built-in headers that clang-tidy reads.
 install_lint_tools() {
@@ -96,8 +89,10 @@ install_lint_tools() {
 # Exports BLOCKCRS_PYTHON: as it is, else an environment for the Python package's tests.
 find_python() {
   if [[ -z ${BLOCKCRS_PYTHON:-} ]]; then
-    install_conda python bin/pytest python=3.12 nanobind=2 numpy scipy pytest
+    install_conda python bin/pytest python=3.12 pip numpy scipy pytest
     export BLOCKCRS_PYTHON=$cache/python/bin/python
+    compgen -G "$cache/python/lib/*/site-packages/nanobind-3.*" >/dev/null ||
+      "$BLOCKCRS_PYTHON" -m pip install --quiet --root-user-action=ignore 'nanobind>=3.1,<4' >&2
   fi
 }
 

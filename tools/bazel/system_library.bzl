@@ -59,7 +59,7 @@ def _probe(ctx, attributes):
     if not ctx.attr.probe:
         return None
     ctx.file("probe.cc", ctx.attr.probe)
-    command = [ctx.os.environ.get("CC", "cc"), "-std=c++17 -isystem include probe.cc -o probe"]
+    command = [ctx.os.environ.get("CC", "cc"), "-std=c++23 -isystem include probe.cc -o probe"]
     command += ["'-D%s'" % define for define in attributes["defines"]]
     command += attributes["srcs"] + [option.replace("$$", "$") for option in attributes["linkopts"]]
 

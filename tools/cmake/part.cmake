@@ -40,10 +40,11 @@ function(_blockcrs_add_part name)
     CUDA_ARCHITECTURES "${blockcrs_architectures}"
     CUDA_RUNTIME_LIBRARY None
     CUDA_SEPARABLE_COMPILATION OFF
-    CUDA_STANDARD 17
+    CUDA_STANDARD 20
     CUDA_VISIBILITY_PRESET hidden
     CXX_EXTENSIONS OFF
     CXX_SCAN_FOR_MODULES OFF
+    CXX_STANDARD 23
     CXX_VISIBILITY_PRESET hidden
     EXPORT_NAME ${name}
     LINKER_LANGUAGE CXX
@@ -55,7 +56,8 @@ function(_blockcrs_add_part name)
   set(nvcc_options
     --extended-lambda --expt-relaxed-constexpr -lineinfo -Xcompiler=-fvisibility-inlines-hidden)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
-  target_compile_features(${target} PUBLIC cxx_std_17)
+  # nvcc reads the public headers too, and knows C++23 only from 13.3 on.
+  target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target}
     PUBLIC "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
     PRIVATE "${PROJECT_BINARY_DIR}/private")

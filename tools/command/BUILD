@@ -23,7 +23,6 @@ blockcrs_library(
     ],
     implementation_deps = [
         "@eigen",
-        "@fmt",
     ],
     deps = [
         "//tools/io",
@@ -45,7 +44,6 @@ blockcrs_library(
     implementation_deps = [
         "//sparse",
         "@cli11",
-        "@fmt",
     ],
     deps = [":results"],
 )

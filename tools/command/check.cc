@@ -1,11 +1,10 @@
 #include "blockcrs/tools/command/check.h"
 
-#include <fmt/core.h>
-
 #include <Eigen/SparseCore>
+#include <bit>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
+#include <format>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -49,26 +48,20 @@ Sparse FromTriplets(const Problem& problem, size_t first, size_t end) {
   return matrix;
 }
 
-uint64_t Bits(double value) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, &value, sizeof(bits));
-  return bits;
-}
-
 // Returns the first difference, or nothing. `agrees` judges the kth value.
 std::string Compare(const HostCrs& actual, const Sparse& expected,
                     const std::function<bool(int64_t k)>& agrees) {
   if (actual.num_rows != expected.rows() ||
       actual.num_cols != expected.cols() ||
       actual.num_nonzeros != expected.nonZeros()) {
-    return fmt::format("it is {} x {} with {} non-zeros, not {} x {} with {}",
+    return std::format("it is {} x {} with {} non-zeros, not {} x {} with {}",
                        actual.num_rows, actual.num_cols, actual.num_nonzeros,
                        expected.rows(), expected.cols(), expected.nonZeros());
   }
   const int64_t* offsets = expected.outerIndexPtr();
   for (int64_t row = 0; row <= actual.num_rows; ++row) {
     if (actual.row_offsets[row] != offsets[row]) {
-      return fmt::format("row {} starts at {}, not {}", row,
+      return std::format("row {} starts at {}, not {}", row,
                          actual.row_offsets[row], offsets[row]);
     }
   }
@@ -76,11 +69,11 @@ std::string Compare(const HostCrs& actual, const Sparse& expected,
     for (int64_t k = offsets[row]; k < offsets[row + 1]; ++k) {
       const int64_t col = expected.innerIndexPtr()[k];
       if (actual.columns[k] != col) {
-        return fmt::format("row {} has column {}, not {}", row,
+        return std::format("row {} has column {}, not {}", row,
                            actual.columns[k], col);
       }
       if (!agrees(k)) {
-        return fmt::format("entry ({}, {}) is {}, not {}", row, col,
+        return std::format("entry ({}, {}) is {}, not {}", row, col,
                            actual.values[k], expected.valuePtr()[k]);
       }
     }
@@ -115,7 +108,8 @@ std::string Difference(const HostCrs& actual, Sparse a,
     // Narrowing need not keep a NaN's payload.
     if (request.f32 && std::isnan(expected))
       return std::isnan(actual.values[k]);
-    return Bits(actual.values[k]) == Bits(expected);
+    return std::bit_cast<uint64_t>(actual.values[k]) ==
+           std::bit_cast<uint64_t>(expected);
   });
 }
 
@@ -129,7 +123,7 @@ void CheckAgainstEigen(const Problem& problem, const Request& request,
         Difference(parts.at(part), expected, request);
     if (difference.empty()) return;
     throw std::runtime_error(
-        fmt::format("{} differs from Eigen's: {}", name, difference));
+        std::format("{} differs from Eigen's: {}", name, difference));
   };
   const size_t num_blocks = problem.col_block_sizes.size();
   if (!request.num_e_blocks)

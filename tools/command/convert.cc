@@ -1,11 +1,11 @@
 #include "blockcrs/tools/command/convert.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <deque>
 #include <filesystem>
+#include <format>
+#include <iterator>
 #include <memory>
 #include <numeric>
 #include <set>
@@ -31,7 +31,7 @@ namespace fs = std::filesystem;
 
 void Say(std::ostream& report, const std::string& label,
          const std::string& text) {
-  report << fmt::format("{:<16}{}\n", label + ":", text) << std::flush;
+  report << std::format("{:<16}{}\n", label + ":", text) << std::flush;
   if (!report) throw std::runtime_error("cannot write to standard output");
 }
 
@@ -76,7 +76,7 @@ Problem Load(const ConvertOptions& options, std::ostream& report) {
   if (!options.file) {
     const BalProblem scene = GenerateScene(49, 7776, 31843, /*seed=*/1);
     Say(report, "input",
-        fmt::format("no FILE given, so a generated scene of {} cameras, {} "
+        std::format("no FILE given, so a generated scene of {} cameras, {} "
                     "points and {} observations",
                     scene.num_cameras(), scene.num_points(),
                     scene.observations.size()));
@@ -86,7 +86,7 @@ Problem Load(const ConvertOptions& options, std::ostream& report) {
   Stopwatch stopwatch;
   Problem problem = ReadProblem(path, options.read);
   Say(report, "input",
-      fmt::format("{}, read in {:.1f} ms", path, stopwatch.Lap()));
+      std::format("{}, read in {:.1f} ms", path, stopwatch.Lap()));
   return problem;
 }
 
@@ -103,7 +103,7 @@ Request Resolve(const ConvertOptions& options, const Problem& problem) {
   const size_t split = request.num_e_blocks.value_or(0);
   if (split > problem.col_block_sizes.size()) {
     throw std::invalid_argument(
-        fmt::format("--split {}: the matrix has only {} column blocks", split,
+        std::format("--split {}: the matrix has only {} column blocks", split,
                     problem.col_block_sizes.size()));
   }
   // Whether placeholders are singular means nothing.
@@ -136,7 +136,7 @@ long double FrobeniusNorm(const Problem& problem) {
 }
 
 std::string Shape(int64_t rows, int64_t cols, int64_t nonzeros) {
-  return fmt::format("{} x {}, {} non-zeros", rows, cols, nonzeros);
+  return std::format("{} x {}, {} non-zeros", rows, cols, nonzeros);
 }
 
 void DescribeProblem(const Problem& problem, std::ostream& report) {
@@ -145,14 +145,14 @@ void DescribeProblem(const Problem& problem, std::ostream& report) {
   };
   Say(report, "J",
       Shape(total(problem.row_block_sizes), total(problem.col_block_sizes),
-            static_cast<int64_t>(problem.values.size())));
+            std::ssize(problem.values)));
   Say(report, "blocks",
-      fmt::format("{} x {}, {} cells", problem.row_block_sizes.size(),
+      std::format("{} x {}, {} cells", problem.row_block_sizes.size(),
                   problem.col_block_sizes.size(),
                   problem.cell_col_blocks.size()));
   Say(report, "Frobenius norm",
       problem.is_pattern ? "none: the file gives a pattern only"
-                         : fmt::format("{:.12e}", static_cast<double>(
+                         : std::format("{:.12e}", static_cast<double>(
                                                       FrobeniusNorm(problem))));
 }
 
@@ -167,16 +167,16 @@ void DescribeConversion(const Conversion& conversion, const Request& request,
         Shape(part.num_rows, part.num_cols, part.num_nonzeros) +
             (request.sums() ? " in the lower triangle" : ""));
   }
-  Say(report, "layout", fmt::format("{:.3f} ms", conversion.layout_ms));
-  Say(report, "structure", fmt::format("{:.3f} ms", conversion.structure_ms));
+  Say(report, "layout", std::format("{:.3f} ms", conversion.layout_ms));
+  Say(report, "structure", std::format("{:.3f} ms", conversion.structure_ms));
   Say(report, "values",
-      fmt::format("{:.3f} ms from host memory ({:.3f} ms the first time)",
+      std::format("{:.3f} ms from host memory ({:.3f} ms the first time)",
                   conversion.values_ms, conversion.first_values_ms));
 }
 
 bool AllFinite(const std::vector<double>& values) {
-  return std::all_of(values.begin(), values.end(),
-                     [](double value) { return std::isfinite(value); });
+  return std::ranges::all_of(values,
+                             [](double value) { return std::isfinite(value); });
 }
 
 // Narrowing and squaring can turn a number into infinity, which must not be
@@ -184,12 +184,12 @@ bool AllFinite(const std::vector<double>& values) {
 // one, so the conversion is then repeated without them.
 void RefuseOverflow(const Context& context, const Problem& problem,
                     const Request& request, const std::vector<HostCrs>& parts) {
-  if (std::all_of(parts.begin(), parts.end(),
-                  [](const HostCrs& part) { return AllFinite(part.values); }))
+  if (std::ranges::all_of(
+          parts, [](const HostCrs& part) { return AllFinite(part.values); }))
     return;
   if (AllFinite(problem.values)) {
     throw std::range_error(
-        fmt::format("a value of the result is too large for {}",
+        std::format("a value of the result is too large for {}",
                     request.f32 ? "f32" : "f64"));
   }
   Problem finite = problem;
@@ -231,7 +231,7 @@ void RunConvert(const ConvertOptions& options, std::ostream& report) {
     names += file.path() + ", ";
   }
   Say(report, "output",
-      fmt::format("{}written in {:.1f} ms", names, stopwatch.Lap()));
+      std::format("{}written in {:.1f} ms", names, stopwatch.Lap()));
   // Last, since any failure must leave the old files.
   for (OutputFile& file : outputs) file.Commit();
 }

@@ -1,11 +1,10 @@
 #include "blockcrs/tools/command/writers.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <format>
 
 #include "blockcrs/tools/io/progress.h"
 
@@ -62,7 +61,7 @@ std::string Outline(const HostCrs& part, const Axis& rows, const Axis& cols) {
       if (filled[y][x]) {
         ++run;
       } else if (run > 0) {
-        path += fmt::format("M{0} {1}h{2}v1h-{2}z", cols.first_bin + x - run,
+        path += std::format("M{0} {1}h{2}v1h-{2}z", cols.first_bin + x - run,
                             rows.first_bin + y, run);
         run = 0;
       }
@@ -83,7 +82,7 @@ std::string PartName(Matrix matrix, size_t part, size_t num_parts) {
 void WriteMatrixMarket(const HostCrs& matrix, bool is_pattern,
                        OutputFile& file) {
   Progress progress("writing", matrix.num_nonzeros);
-  file.Write(fmt::format("%%MatrixMarket matrix coordinate {} general\n",
+  file.Write(std::format("%%MatrixMarket matrix coordinate {} general\n",
                          is_pattern ? "pattern" : "real"));
   file.WriteLine(matrix.num_rows, matrix.num_cols, matrix.num_nonzeros);
   int64_t k = 0;
@@ -119,7 +118,7 @@ void WriteSpy(const std::vector<HostCrs>& parts, Matrix matrix,
   const double height = kSide * std::clamp(down / across, 0.25, 1.0);
   const size_t top = 20 * parts.size() + 20;
 
-  file.Write(fmt::format(
+  file.Write(std::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-family="sans-serif" font-size="14">
 <title>Sparsity pattern</title>
 <rect width="100%" height="100%" fill="white"/>
@@ -129,7 +128,7 @@ void WriteSpy(const std::vector<HostCrs>& parts, Matrix matrix,
       width + 1, height + 1));
   for (size_t i = 0; i < parts.size(); ++i) {
     const HostCrs& part = parts[i];
-    file.Write(fmt::format(
+    file.Write(std::format(
         R"svg(<g fill="{}">
 <text x="10" y="{}">{}: {} x {}, {} non-zeros</text>
 <path transform="translate(10 {}) scale({:.6g} {:.6g})" shape-rendering="crispEdges" d="{}"/>

@@ -52,7 +52,7 @@ function(_blockcrs_import part problem_result)
   set_target_properties(blockcrs::${part} PROPERTIES
     IMPORTED_LOCATION "${archive}"
     IMPORTED_LINK_INTERFACE_LANGUAGES CXX
-    INTERFACE_COMPILE_FEATURES cxx_std_17
+    INTERFACE_COMPILE_FEATURES cxx_std_20
     INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include"
     INTERFACE_LINK_LIBRARIES "${needs}")
 endfunction()

@@ -14,7 +14,6 @@ blockcrs_library(
     implementation_deps = [
         "@bzip2",
         "@fast_float",
-        "@fmt",
         "@zlib",
     ],
 )

@@ -110,10 +110,9 @@ InputFile::~InputFile() = default;
 
 size_t InputFile::Read(char* data, size_t size) {
   if (stored_position_ == 0 && Refill()) {
-    if (pending_.substr(0, 2) == "\x1f\x8b")
+    if (pending_.starts_with("\x1f\x8b"))
       open_stream_ = DecompressorOf<Gzip>::Make;
-    if (pending_.substr(0, 3) == "BZh")
-      open_stream_ = DecompressorOf<Bzip2>::Make;
+    if (pending_.starts_with("BZh")) open_stream_ = DecompressorOf<Bzip2>::Make;
   }
   if (open_stream_ != nullptr) return Decompress(data, size);
   const size_t count = pending_.copy(data, size);

@@ -1,7 +1,6 @@
 #include "blockcrs/tools/io/output_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <format>
 #include <random>
 #include <utility>
 
@@ -67,7 +67,7 @@ OutputFile::OutputFile(const std::string& path)
     FailWithErrno();
   }
   temporary_ = std::filesystem::path(destination_)
-                   .replace_filename(fmt::format(".blockcrs-{:08x}.tmp",
+                   .replace_filename(std::format(".blockcrs-{:08x}.tmp",
                                                  std::random_device()()));
   descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
   if (descriptor_ < 0) FailWithErrno();
@@ -115,7 +115,7 @@ void OutputFile::Commit() {
 }
 
 void OutputFile::FailWithErrno() const {
-  throw FileError(path_, fmt::format("cannot write: {}", std::strerror(errno)));
+  throw FileError(path_, std::format("cannot write: {}", std::strerror(errno)));
 }
 
 }  // namespace blockcrs::tools

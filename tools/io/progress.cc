@@ -1,10 +1,10 @@
 #include "blockcrs/tools/io/progress.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <cstdio>
+#include <format>
 #include <utility>
 
 namespace blockcrs::tools {
@@ -29,8 +29,8 @@ void Progress::Show(const std::future<void>& finished) const {
   if (finished.wait_for(spent) == std::future_status::ready) return;
   do {
     std::string line =
-        fmt::format("{}{}: {} s", kEraseLine, activity_, spent.count() / 1000);
-    if (total_ > 0) line += fmt::format(", {}%", done_ * 100 / total_);
+        std::format("{}{}: {} s", kEraseLine, activity_, spent.count() / 1000);
+    if (total_ > 0) line += std::format(", {}%", done_ * 100 / total_);
     std::fputs(line.c_str(), stderr);
     spent += kTick;
   } while (finished.wait_for(kTick) != std::future_status::ready);

@@ -1,12 +1,13 @@
 #include "blockcrs/tools/io/text_reader.h"
 
 #include <fast_float/fast_float.h>
-#include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <format>
 #include <stdexcept>
 #include <system_error>
 
@@ -49,8 +50,8 @@ TextReader::TextReader(const std::string& path)
       end_(next_) {
   Refill();
   const std::string_view head(next_, end_ - next_);
-  if (head.substr(0, 3) == "\xEF\xBB\xBF") next_ += 3;
-  if (head.substr(0, 2) == "\xFF\xFE" || head.substr(0, 2) == "\xFE\xFF") {
+  if (head.starts_with("\xEF\xBB\xBF")) next_ += 3;
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     Fail("this is UTF-16 or UTF-32 text; save it as ASCII or UTF-8");
   }
 }
@@ -61,7 +62,7 @@ void TextReader::Refill() {
   try {
     size += file_.Read(buffer_.data() + size, kBufferBytes - size);
   } catch (const std::runtime_error& error) {
-    Fail(fmt::format("{} at or after this line", error.what()));
+    Fail(std::format("{} at or after this line", error.what()));
   }
   exhausted_ = size < kBufferBytes;
   buffer_[size] = '\n';
@@ -103,7 +104,7 @@ bool TextReader::NextField() {
 void TextReader::NextPromised(int64_t done, int64_t total, const char* things) {
   if (!NextField()) {
     Fail(
-        fmt::format("the file ends after {} of the {} {} that its header "
+        std::format("the file ends after {} of the {} {} that its header "
                     "promises",
                     done, total, things));
   }
@@ -134,14 +135,13 @@ std::string_view TextReader::PeekText() {
 
 std::string_view TextReader::PeekWord() {
   const std::string_view text = PeekText();
-  return text.substr(
-      0, std::find_if(text.begin(), text.end(), EndsField) - text.begin());
+  return text.substr(0, std::ranges::find_if(text, EndsField) - text.begin());
 }
 
 std::string_view TextReader::Word(const char* what) {
   const std::string_view word = PeekWord();
   if (word.empty()) {
-    Fail(fmt::format("expected {}, but the {} ends", what,
+    Fail(std::format("expected {}, but the {} ends", what,
                      next_ == end_ ? "file" : "line"));
   }
   if (word.size() > size_t{kMaxFieldBytes}) FailExpected(what, word);
@@ -170,9 +170,9 @@ int64_t TextReader::Integer(const char* what, int64_t min, int64_t max) {
   const uint64_t value = Unsigned(what);
   if (max < min || value < static_cast<uint64_t>(min) ||
       value > static_cast<uint64_t>(max)) {
-    Fail(fmt::format("{} is out of range for {} ({})", value, what,
+    Fail(std::format("{} is out of range for {} ({})", value, what,
                      max < min ? "the header allows none"
-                               : fmt::format("{} to {}", min, max)));
+                               : std::format("{} to {}", min, max)));
   }
   return static_cast<int64_t>(value);
 }
@@ -192,23 +192,22 @@ double TextReader::Real(const char* what) {
 double TextReader::UnusualReal(const char* what) {
   const std::string_view word = Word(what);
   std::string text(word);
-  std::replace_if(
-      text.begin(), text.end(), [](char c) { return c == 'D' || c == 'd'; },
-      'e');
+  std::ranges::replace_if(
+      text, [](char c) { return c == 'D' || c == 'd'; }, 'e');
   const char* end = text.data() + text.size();
   double value = 0;
   if (fast_float::from_chars(AfterPlus(text.data()), end, value).ptr != end) {
     FailExpected(what, word);
   }
   if (std::isinf(value) && text.find_first_of("iI") == std::string::npos) {
-    Fail(fmt::format("{:.40} is too large for a double", word));
+    Fail(std::format("{:.40} is too large for a double", word));
   }
   return value;
 }
 
 double TextReader::FiniteReal(const char* what) {
   const double value = Real(what);
-  if (!std::isfinite(value)) FailExpected(what, fmt::to_string(value));
+  if (!std::isfinite(value)) FailExpected(what, std::format("{}", value));
   return value;
 }
 
@@ -233,7 +232,7 @@ void TextReader::SkipReal(const char* what) {
 void TextReader::Fail(const std::string& cause) const { FailAt(line_, cause); }
 
 void TextReader::FailAt(int64_t line, const std::string& cause) const {
-  throw FileError(fmt::format("{}:{}", file_.name(), line), cause);
+  throw FileError(std::format("{}:{}", file_.name(), line), cause);
 }
 
 // The file's bytes are escaped, so that they cannot drive a terminal.
@@ -243,9 +242,9 @@ void TextReader::FailExpected(const char* what, std::string_view found) const {
   for (const char c : found.substr(0, kShown)) {
     text += c >= ' ' && c <= '~'
                 ? std::string(1, c)
-                : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+                : std::format("\\x{:02x}", static_cast<unsigned char>(c));
   }
-  Fail(fmt::format("expected {}, found \"{}{}\"", what, text,
+  Fail(std::format("expected {}, found \"{}{}\"", what, text,
                    found.size() > kShown ? "..." : ""));
 }
 

@@ -11,7 +11,6 @@ blockcrs_library(
     name = "problems",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    implementation_deps = ["@fmt"],
     deps = [
         "//context",
         "//tools/io",

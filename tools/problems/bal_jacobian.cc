@@ -1,8 +1,9 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <format>
+#include <iterator>
 #include <stdexcept>
 
 #include "blockcrs/context/cpus.h"
@@ -25,7 +26,7 @@ Problem BalJacobian(const BalProblem& bal) {
   constexpr int64_t kECell = int64_t{kBalResidualSize} * kBalPointSize;
   constexpr int64_t kFCell = int64_t{kBalResidualSize} * kBalCameraSize;
   const Progress progress("evaluating the Jacobian");
-  const auto count = static_cast<int64_t>(bal.observations.size());
+  const auto count = std::ssize(bal.observations);
   const int32_t num_points = bal.num_points();
 
   Problem problem;
@@ -53,7 +54,7 @@ Problem BalJacobian(const BalProblem& bal) {
       EvaluateBal(bal.camera(seen.camera), bal.point(seen.point), seen.x,
                   seen.y, residual.data(), e, f);
       if (AllFinite(e, kECell) && AllFinite(f, kFCell)) continue;
-      throw std::domain_error(fmt::format(
+      throw std::domain_error(std::format(
           "observation {} has no finite Jacobian: point {} is at depth 0 in "
           "camera {}, or their parameters overflow",
           i, seen.point, seen.camera));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <numeric>
 #include <random>
@@ -53,7 +54,7 @@ std::vector<int32_t> TrackLengths(int32_t num_cameras, int32_t num_points,
   std::vector<int32_t> urn(num_points);
   std::iota(urn.begin(), urn.end(), 0);
   for (int64_t left = num_observations - 2 * int64_t{num_points}; left > 0;) {
-    int32_t& ball = urn[random.Below(static_cast<int64_t>(urn.size()))];
+    int32_t& ball = urn[random.Below(std::ssize(urn))];
     const int32_t point = ball;
     if (lengths[point] == num_cameras) {
       ball = urn.back();
@@ -72,14 +73,14 @@ void ChooseCameras(int32_t num_cameras, std::vector<int32_t>& track,
                    Random& random) {
   int64_t next = random.Below(num_cameras);
   // How many may still be skipped without coming round to the start.
-  int64_t spare = num_cameras - static_cast<int64_t>(track.size());
+  int64_t spare = num_cameras - std::ssize(track);
   for (int32_t& camera : track) {
     camera = static_cast<int32_t>(next % num_cameras);
     const int64_t skipped = std::min(random.Below(3), spare);
     spare -= skipped;
     next += 1 + skipped;
   }
-  std::sort(track.begin(), track.end());
+  std::ranges::sort(track);
 }
 
 void Perturb(BalProblem& scene, Random& random) {

@@ -1,10 +1,10 @@
 #include "blockcrs/tools/problems/blocking.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <format>
+#include <iterator>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -24,7 +24,7 @@ Partition::Partition(const std::string& spec, int32_t extent, const char* unit)
   } else if (size_ > 0) {
     num_blocks_ = static_cast<int32_t>((int64_t{extent} + size_ - 1) / size_);
   } else {
-    throw FileError(fmt::format("blocks of {} {}", spec, unit),
+    throw FileError(std::format("blocks of {} {}", spec, unit),
                     "a size must be from 1 to 2147483647");
   }
 }
@@ -40,7 +40,7 @@ void Partition::ReadStarts(const std::string& path, const char* unit) {
     ++num_blocks_;
   }
   if (total != extent_) {
-    text.Fail(fmt::format(
+    text.Fail(std::format(
         "the sizes up to here add up to {}, but the matrix has {} {}", total,
         extent_, unit));
   }
@@ -48,7 +48,7 @@ void Partition::ReadStarts(const std::string& path, const char* unit) {
 
 int32_t Partition::BlockOf(int32_t index) const {
   if (size_ > 0) return size_ == 1 ? index : index / size_;
-  const auto after = std::upper_bound(starts_.begin(), starts_.end(), index);
+  const auto after = std::ranges::upper_bound(starts_, index);
   return static_cast<int32_t>(after - starts_.begin() - 1);
 }
 
@@ -110,7 +110,7 @@ int64_t FindCells(const std::vector<Entry>& entries,
       num_values += int64_t{problem.row_block_sizes[row]} * cols.Size(col);
     }
     std::sort(cells.begin() + problem.first_cell.back(), cells.end());
-    problem.first_cell.push_back(static_cast<int64_t>(cells.size()));
+    problem.first_cell.push_back(std::ssize(cells));
   }
   return num_values;
 }
@@ -139,7 +139,7 @@ void FillCells(const std::vector<Entry>& entries,
       const double sum = is_set[at] ? value + entry.value : entry.value;
       if (std::isinf(sum) && std::isfinite(value) &&
           std::isfinite(entry.value)) {
-        throw std::range_error(fmt::format(
+        throw std::range_error(std::format(
             "the entries at ({}, {}) add up to more than a double holds",
             entry.row + 1, entry.col + 1));
       }
@@ -158,11 +158,11 @@ Problem CutIntoBlocks(std::vector<Entry> entries, const Partition& rows,
     const double bytes = 12.0 * rows.num_blocks() + 12.0 * cols.num_blocks() +
                          8.0 * static_cast<double>(num_values);
     if (bytes <= static_cast<double>(max_bytes)) return;
-    throw std::length_error(fmt::format(
+    throw std::length_error(std::format(
         "the matrix is too large for this memory: its {} x {} blocks{} take "
         "{:.0f} MiB, and the limit is {} MiB",
         rows.num_blocks(), cols.num_blocks(),
-        num_values > 0 ? fmt::format(" and {} values", num_values) : "",
+        num_values > 0 ? std::format(" and {} values", num_values) : "",
         bytes / (1 << 20), max_bytes >> 20));
   };
   require_room(0);

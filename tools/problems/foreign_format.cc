@@ -1,9 +1,8 @@
 #include "blockcrs/tools/problems/foreign_format.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
 #include <iterator>
 #include <sstream>
 #include <vector>
@@ -72,7 +71,7 @@ std::vector<Fields> SplitLines(std::string_view head) {
 }
 
 bool IsNumbers(const Fields& fields) {
-  return std::all_of(fields.begin(), fields.end(), [](const std::string& f) {
+  return std::ranges::all_of(fields, [](const std::string& f) {
     return f.find_first_not_of("0123456789+-.eE,") == std::string::npos;
   });
 }
@@ -87,7 +86,7 @@ bool IsHarwellBoeing(const std::vector<Fields>& lines) {
 // BAL's first line has three numbers and its second four, so it is no table.
 bool IsTable(const std::vector<Fields>& lines) {
   return lines.size() >= 2 &&
-         std::all_of(lines.begin(), lines.end(), [&](const Fields& fields) {
+         std::ranges::all_of(lines, [&](const Fields& fields) {
            return fields.size() == lines[0].size() && IsNumbers(fields);
          });
 }
@@ -103,7 +102,7 @@ std::optional<std::string> GuessForeignFormat(std::string_view head) {
   const std::vector<Fields> lines = SplitLines(head);
   if (lines.empty()) return std::nullopt;
   const std::string& first = lines[0][0];
-  if (first.find('\0') != std::string::npos) return "binary data, not text";
+  if (first.contains('\0')) return "binary data, not text";
   if (first[0] == '<') return "a web page or XML";
   if (first[0] == '{' || first[0] == '[') return "JSON";
   if (IsHarwellBoeing(lines)) {
@@ -111,14 +110,14 @@ std::optional<std::string> GuessForeignFormat(std::string_view head) {
            "Market";
   }
   if (!IsTable(lines)) return std::nullopt;
-  if (first.find(',') != std::string::npos) return "comma-separated numbers";
+  if (first.contains(',')) return "comma-separated numbers";
   if (lines[0].size() == 3 &&
       (first + lines[0][1]).find_first_not_of("0123456789") ==
           std::string::npos) {
     return "a list of rows, columns and values, as Ceres dumps them; Matrix "
            "Market needs a banner, a line of sizes, and indices from 1";
   }
-  return fmt::format(
+  return std::format(
       "a table of numbers, {} a line, with no BAL header or Matrix Market "
       "banner",
       lines[0].size());

@@ -1,10 +1,10 @@
 #include "blockcrs/tools/problems/g2o.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdint>
+#include <format>
 #include <functional>
+#include <iterator>
 #include <limits>
 #include <numeric>
 #include <string_view>
@@ -113,7 +113,7 @@ class GraphReader {
         a, b, [](const Vertex& x, const Vertex& y) { return x.line < y.line; });
     text_.FailAt(
         later.line,
-        fmt::format("vertex {} is {} here, but {} on line {}", a.id,
+        std::format("vertex {} is {} here, but {} on line {}", a.id,
                     later.kind->name, earlier.kind->name, earlier.line));
   }
 
@@ -152,7 +152,7 @@ class GraphReader {
       vertex.line = text_.line();
       vertex.estimate = estimate;
     } else if (vertex.estimate != estimate) {
-      text_.Fail(fmt::format(
+      text_.Fail(std::format(
           "vertex {} was declared on line {}, with another estimate", vertex.id,
           vertex.line));
     }
@@ -171,12 +171,12 @@ class GraphReader {
     for (auto cell = cells.begin() + problem_.first_cell.back();
          cell != cells.end(); ++cell) {
       if (std::find(cell + 1, cells.end(), *cell) != cells.end()) {
-        text_.Fail(fmt::format("the edge joins vertex {} to itself",
+        text_.Fail(std::format("the edge joins vertex {} to itself",
                                vertices_[*cell].id));
       }
     }
     problem_.row_block_sizes.push_back(count * record.rows);
-    problem_.first_cell.push_back(static_cast<int64_t>(cells.size()));
+    problem_.first_cell.push_back(std::ssize(cells));
   }
 
   // Returns how many the edge has, with the first.
@@ -191,7 +191,7 @@ class GraphReader {
         text_.Integer("the number of landmarks", 1,
                       std::numeric_limits<int32_t>::max() / record.rows);
     if (count != named) {
-      text_.Fail(fmt::format("the edge counts {} landmarks, but names {}",
+      text_.Fail(std::format("the edge counts {} landmarks, but names {}",
                              count, named));
     }
     return static_cast<int32_t>(count);
@@ -222,7 +222,7 @@ class GraphReader {
     for (const auto& [id, line] : fixes_) {
       const auto [landmark, other] = ids_[id];
       if (landmark == kNone && other == kNone) {
-        text_.FailAt(line, fmt::format("there is no vertex {} to FIX", id));
+        text_.FailAt(line, std::format("there is no vertex {} to FIX", id));
       }
       blocks[other != kNone ? other : landmark] = kNone;
     }
@@ -232,8 +232,8 @@ class GraphReader {
       return std::pair(!vertices_[vertex].kind->is_landmark,
                        vertices_[vertex].id);
     };
-    std::sort(order.begin(), order.end(),
-              [&](int32_t a, int32_t b) { return rank(a) < rank(b); });
+    std::ranges::sort(order,
+                      [&](int32_t a, int32_t b) { return rank(a) < rank(b); });
     int32_t landmarks = 0;
     for (const int32_t vertex : order) {
       if (blocks[vertex] == kNone) continue;

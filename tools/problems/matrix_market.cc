@@ -1,9 +1,8 @@
 #include "blockcrs/tools/problems/matrix_market.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdint>
+#include <format>
 #include <initializer_list>
 #include <limits>
 #include <stdexcept>
@@ -33,7 +32,7 @@ std::string Keyword(TextReader& text, const char* what,
                     std::initializer_list<std::string_view> choices) {
   const std::string_view word = text.Word(what);
   std::string keyword = Lowercase(word);
-  if (std::find(choices.begin(), choices.end(), keyword) == choices.end()) {
+  if (std::ranges::find(choices, keyword) == choices.end()) {
     text.FailExpected(what, word);
   }
   return keyword;
@@ -74,7 +73,7 @@ Header ReadHeader(TextReader& text) {
   header.rows = static_cast<int32_t>(rows);
   header.cols = static_cast<int32_t>(cols);
   if (header.is_mirrored && rows != cols) {
-    text.Fail(fmt::format("a {} matrix must be square, not {} x {}", symmetry,
+    text.Fail(std::format("a {} matrix must be square, not {} x {}", symmetry,
                           rows, cols));
   }
   if (!header.is_array) {
@@ -130,17 +129,17 @@ void ReadArray(TextReader& text, const Header& header,
 void RefuseMirroredPairs(const TextReader& text, const Header& header,
                          const std::vector<Entry>& entries) {
   const auto is_lower = [](const Entry& e) { return e.row > e.col; };
-  if (std::none_of(entries.begin(), entries.end(), is_lower)) return;
+  if (std::ranges::none_of(entries, is_lower)) return;
   std::vector<std::pair<int32_t, int32_t>> upper;
   for (const Entry& entry : entries) {
     if (entry.row < entry.col) upper.emplace_back(entry.row, entry.col);
   }
-  std::sort(upper.begin(), upper.end());
+  std::ranges::sort(upper);
   for (const Entry& entry : entries) {
     if (std::binary_search(upper.begin(), upper.end(),
                            std::pair(entry.col, entry.row))) {
       text.FailAt(header.banner_line,
-                  fmt::format("the banner says that one triangle is stored, "
+                  std::format("the banner says that one triangle is stored, "
                               "but both ({0}, {1}) and ({1}, {0}) are; change "
                               "it to \"general\"",
                               entry.row + 1, entry.col + 1));
@@ -178,7 +177,7 @@ Problem ParseMatrixMarket(TextReader& text, const ReadOptions& options) {
   text.Reserve(entries, header.entries);
   (header.is_array ? ReadArray : ReadCoordinates)(text, header, entries);
   if (text.NextField()) {
-    text.Fail(fmt::format(
+    text.Fail(std::format(
         "the file holds more than the {} entries that its header promises",
         header.entries));
   }

@@ -4,7 +4,7 @@ load("@rules_cc//cc:defs.bzl", "cc_binary")
     cc_binary(
         name = name,
         srcs = [name + ".cc"],
-        copts = ["-std=c++17"],
+        copts = ["-std=c++20"],
         deps = [library],
     )
     for name, library in {

@@ -1,5 +1,5 @@
 # A user's project. check.sh copies it out of the checkout, beside examples/quickstart.cc.
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 4.4)
 project(consumer CXX)
 
 include(FetchContent)

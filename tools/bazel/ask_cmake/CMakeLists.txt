@@ -1,5 +1,5 @@
 # The project that ask_cmake.bzl configures, to learn how CMake would use the libraries of PART.
-cmake_minimum_required(VERSION 3.16...4.1)
+cmake_minimum_required(VERSION 4.4)
 project(ask C CXX)
 
 include(../../install/blockcrsNeeds.cmake)
