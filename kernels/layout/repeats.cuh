@@ -44,10 +44,10 @@ class RepeatList {
     std::sort(all.begin(), all.end(), [](const Repeat& a, const Repeat& b) {
       return a.first_row_block < b.first_row_block;
     });
-    int32_t end = num_row_blocks;
-    for (auto repeat = all.rbegin(); repeat != all.rend(); ++repeat) {
-      repeat->num_row_blocks = end - repeat->first_row_block;
-      end = repeat->first_row_block;
+    for (size_t i = 0; i < all.size(); ++i) {
+      const int32_t end =
+          i + 1 < all.size() ? all[i + 1].first_row_block : num_row_blocks;
+      all[i].num_row_blocks = end - all[i].first_row_block;
     }
     return all;
   }
