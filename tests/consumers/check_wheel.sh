@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds a wheel from the commit at HEAD, as pip does for a git URL, and tests it outside the
-# checkout: with NumPy alone, and then with SciPy and PyTorch.
+# Builds a wheel from the commit at HEAD, and tests it outside the checkout: with NumPy alone, and
+# then with SciPy and PyTorch.
 set -euo pipefail
 # shellcheck source=tools/bazel/setup.sh
 source "$(dirname "$(realpath "$0")")/../../tools/bazel/setup.sh"
@@ -10,7 +10,10 @@ cd "$project"
 
 install_conda torch bin/pytest python=3.12 pip scipy pytest 'pytorch=*=cpu_generic*'
 python=$cache/torch/bin/python
-"$python" -m pip wheel --quiet --no-deps "git+file://$root@$(git -C "$root" rev-parse HEAD)"
+# The folders are named as FetchContent names them, for a compiler cache.
+git -c advice.detachedHead=false clone --quiet "$root" blockcrs-src
+CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} \
+  "$python" -m pip wheel --quiet --no-deps "-Cbuild-dir=$project/blockcrs-build" ./blockcrs-src
 
 "$python" -m venv bare
 bare/bin/pip install --quiet blockcrs-*.whl

@@ -25,8 +25,10 @@ def _compile(rule, name, srcs = [], hdrs = [], deps = [], copts = [], **kwargs):
     private_hdrs = [file for file in srcs if file.endswith((".h", ".cuh"))]
     cuda_srcs = [file for file in srcs if file.endswith(".cu")]
     srcs = [file for file in srcs if file not in private_hdrs + cuda_srcs]
+
+    # A test's own code takes longer to optimise than to run.
     copts = ["-std=c++23"] + select({
-        Label(":optimised"): ["-O3"],
+        Label(":optimised"): ["-O1" if rule == cc_test else "-O3"],
         "//conditions:default": [],
     }) + copts
 
