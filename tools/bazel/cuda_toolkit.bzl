@@ -20,13 +20,12 @@ def _find_platform(ctx, targets):
             return targets.get_child(name)
     fail("%s has no CUDA runtime in %s. Install it, or set CUDA_HOME." % (targets, " or ".join(names)))
 
-def _host_compiler_options(ctx, version):
-    """nvcc keeps its own host compiler unless told: before 13.3 it cannot parse GCC 16's headers."""
+def _host_compiler_options(ctx):
+    """nvcc keeps its own host compiler unless told: before 13.4 it refuses GCC 16."""
     chosen = ctx.os.environ.get("CUDAHOSTCXX") or ctx.os.environ.get("NVCC_CCBIN")
-    options = ["-ccbin", chosen] if chosen else []
 
-    # 13.4 is the first to list GCC 16.
-    return options + (["-allow-unsupported-compiler"] if version == "13.3" else [])
+    # One from conda-forge does not look where the machine's libraries are.
+    return ["-ccbin", chosen, "-Xcompiler=-idirafter/usr/include"] if chosen else []
 
 def _cuda_toolkit_impl(ctx):
     nvcc = _find_nvcc(ctx)
@@ -38,7 +37,7 @@ def _cuda_toolkit_impl(ctx):
     ctx.symlink(include, "include")
     constants = {
         "CUDA_VERSION": version,
-        "HOST_COMPILER_OPTIONS": _host_compiler_options(ctx, version),
+        "HOST_COMPILER_OPTIONS": _host_compiler_options(ctx),
         "INCLUDE_DIRECTORY": str(include),
         "NVCC": str(nvcc),
     }

@@ -49,11 +49,10 @@ install_conda() {
   ) 9>"$prefix.lock"
 }
 
-# install_cuda VERSION: the parts of that CUDA toolkit which the build uses, in $cache/cuda-VERSION.
+# The parts of a CUDA toolkit which the build uses, and the newest host compiler that it takes.
 install_cuda() {
-  install_conda "cuda-$1" bin/nvcc "cuda-version=$1" cuda-nvcc-impl cuda-cudart-dev \
-    cuda-cudart-static cuda-cccl cuda-nvtx-dev libcusparse-dev libcublas-dev libcurand-dev \
-    libcusolver-dev
+  install_conda cuda bin/nvcc cuda-version=13.2 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \
+    cuda-cccl cuda-nvtx-dev libcusparse-dev libcublas-dev libcurand-dev libcusolver-dev gxx=15
 }
 
 # Exports CUDA_HOME: as it is, else the toolkit on PATH or in /usr/local, else one installed now.
@@ -64,8 +63,9 @@ find_cuda() {
     [[ -z ${CUDA_HOME:-} && -x $nvcc && -d $home/targets ]] && CUDA_HOME=$home
   done
   if [[ -z ${CUDA_HOME:-} ]]; then
-    install_cuda 13.3
-    CUDA_HOME=$cache/cuda-13.3
+    install_cuda
+    CUDA_HOME=$cache/cuda
+    export CUDAHOSTCXX=${CUDAHOSTCXX:-$CUDA_HOME/bin/g++}
   fi
   export CUDA_HOME
 }
