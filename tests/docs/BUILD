@@ -22,8 +22,6 @@ blockcrs_test(
         "sums_test.cc",
         "writer_test.cu",
     ],
-    # The tests' own code takes far longer to optimise than to run.
-    copts = ["-Og"],
     deps = [
         "//:blockcrs",
         "//sparse/interop:eigen",

@@ -6,8 +6,6 @@ blockcrs_test(
         "*.cc",
         "*.h",
     ]),
-    # The tests' own code takes far longer to optimise than to run.
-    copts = ["-Og"],
     deps = [
         "//:blockcrs",
         "//kernels:schur",

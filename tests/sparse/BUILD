@@ -8,8 +8,6 @@ blockcrs_test(
         "*.cu",
         "*.h",
     ]),
-    # The tests' own code takes far longer to optimise than to run.
-    copts = ["-Og"],
     deps = [
         "//:blockcrs",
         "//kernels:tuning",

@@ -1,8 +1,14 @@
-load("//tools/bazel:defs.bzl", "blockcrs_library")
+load("//tools/bazel:defs.bzl", "blockcrs_library", "precompiled_header")
 
 package(
     default_testonly = True,
     default_visibility = ["//visibility:public"],
+)
+
+precompiled_header(
+    name = "precompiled",
+    src = "googletest.cc",
+    deps = ["@googletest"],
 )
 
 blockcrs_library(
